@@ -1,0 +1,1 @@
+"""Readers, sources, built-in shapes and normalisation."""

@@ -1,0 +1,1 @@
+"""Schedules, targets and samplers, for any dimension."""

@@ -1,0 +1,34 @@
+"""What every workflow script shares: its log, and how it fails."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pointdrift.errors import InputError
+from pointdrift.progress import log
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[None]:
+    """Run a script's body, logging to the job's log file and the terminal."""
+    title = " ".join([snakemake.rule, *snakemake.wildcards])
+    to_file = logging.FileHandler(snakemake.log[0], mode="w", encoding="utf-8")
+    to_file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    to_terminal = logging.StreamHandler()
+    to_terminal.setFormatter(logging.Formatter("[%(title)s] %(message)s", defaults={"title": title}))
+    to_terminal.setLevel(logging.INFO)
+    log.handlers = [to_file, to_terminal]
+    log.setLevel(logging.DEBUG)
+    log.debug("started %s with %d thread(s) on %s", title, snakemake.threads, os.uname().nodename)
+    try:
+        yield
+    except InputError as error:
+        log.error("error: %s", error)
+        sys.exit(2)
+    except Exception:
+        log.debug("failed", exc_info=True)
+        raise
+    log.debug("finished")

@@ -1,0 +1,1 @@
+"""The papers' experiments: from models and samples to tables and arrays."""

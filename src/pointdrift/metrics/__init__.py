@@ -1,0 +1,1 @@
+"""Distances between clouds, and scores of sets of clouds."""
