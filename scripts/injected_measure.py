@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from pointdrift.data.planar import load_planar
+from pointdrift.job import job
+from pointdrift.measure.injected import Study
+from pointdrift.models.mlp import load_models
+from pointdrift.parquet import write_parquet
+from pointdrift.trajectories.store import read_trajectories
+from pointdrift.trajectories.tables import save_diagnostics
+
+with job(snakemake):
+    files = snakemake.input
+    study = Study(load_planar(files.data), snakemake.params.samples)
+    for model, run, means in zip(files.models, files.trajectories, files.means, strict=True):
+        models, folder = load_models(model)[0], Path(model).parent
+        found = study.diagnostics(models, read_trajectories(run), read_trajectories(means).positions)
+        save_diagnostics(folder, found)
+        for name, table in study.planes(models).items():
+            write_parquet(folder / f"{name}.parquet", table, found.notes)

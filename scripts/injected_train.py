@@ -1,0 +1,17 @@
+from pointdrift.data.planar import load_planar
+from pointdrift.job import job
+from pointdrift.models.mlp import save_models
+from pointdrift.parquet import write_parquet
+from pointdrift.training.injected import train_seeds
+from pointdrift.training.injected_recipes import RECIPES
+
+with job(snakemake):
+    data, config, epochs = (
+        load_planar(snakemake.input[0]),
+        snakemake.wildcards.config,
+        snakemake.params.epochs,
+    )
+    models, losses = train_seeds(data, RECIPES[config], epochs, snakemake.params.seeds)
+    notes = {**data.notes, "config": config, "epochs": epochs, "extent": data.extent}
+    save_models(snakemake.output.model, models, notes)
+    write_parquet(snakemake.output.loss, losses, notes)

@@ -1,0 +1,87 @@
+"""InJecteD's denoiser: a small ReLU network on one embedded point and time (§3.1)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+from pointdrift.diffusion import schedule
+from pointdrift.diffusion.process import Target, to_noise
+from pointdrift.files import StrPath
+from pointdrift.models.embeddings import embedding
+from pointdrift.models.storage import load_tensors, save_tensors
+
+STEPS = 50
+HIDDEN = (64, 64, 64, 64)
+_KIND = "set of 2D models"
+
+
+@dataclass(frozen=True)
+class Design:
+    """Two kinds of `embedding`, a schedule's shape with its first and last value, and what is predicted."""
+
+    point: str
+    time: str
+    shape: Literal["linear", "geometric"]
+    first: float
+    last: float
+    target: Target = "epsilon"
+
+    @property
+    def schedule(self) -> schedule.Schedule:
+        shapes = {"linear": schedule.linear, "geometric": schedule.geometric}
+        return shapes[self.shape](STEPS, self.first, self.last)
+
+
+class Mlp(nn.Module):
+    """Each layer is an (inputs + 1, outputs) matrix whose last row is the bias. `seed` fixes every draw."""
+
+    def __init__(self, design: Design, seed: int) -> None:
+        super().__init__()
+        generator = torch.Generator().manual_seed(seed)
+        self.design, self.schedule = design, design.schedule
+        self.point = embedding(design.point, 2, 32, generator)
+        self.time = embedding(design.time, 1, 16, generator)
+        self.widths = (self.point.width + self.time.width, *HIDDEN, 2)
+        # U(-1/√inputs, 1/√inputs), as nn.Linear starts.
+        self.layers = nn.ParameterList(
+            torch.empty(inputs + 1, outputs).uniform_(-1, 1, generator=generator) / inputs**0.5
+            for inputs, outputs in pairwise(self.widths)
+        )
+
+    def features(self, x: Tensor, t: Tensor) -> Tensor:
+        """The first layer's input, for points (n, 2) and integer times (n,) from 1 to T.
+
+        The embedded time is (t - 1) / T - 0.5, since the authors count from 0.
+        """
+        every_time = self.time(torch.arange(STEPS)[:, None] / STEPS - 0.5)
+        return torch.cat([*self.point.parts(x), every_time.index_select(0, t - 1)], dim=1)
+
+    def forward(self, x: Tensor, t: Tensor) -> Tensor:
+        *hidden, last = self.layers
+        value = self.features(x, t)
+        for layer in hidden:
+            value = torch.addmm(layer[-1], value, layer[:-1]).relu_()
+        return torch.addmm(last[-1], value, last[:-1])
+
+    @torch.no_grad()
+    def denoise(self, x: Tensor, t: int) -> Tensor:
+        """The predicted ε: a `Denoiser`."""
+        output = self(x, torch.full((len(x),), t))
+        return to_noise(self.design.target, output, x, float(self.schedule.alpha_bar[t]))
+
+
+def save_models(path: StrPath, models: Sequence[Mlp], notes: Mapping[str, Any]) -> None:
+    """One file for all the seeds of a design, in order."""
+    about = {"design": asdict(models[0].design), "seeds": len(models), "notes": dict(notes)}
+    save_tensors(path, _KIND, nn.ModuleList(models).state_dict(), about)
+
+
+def load_models(path: StrPath) -> tuple[list[Mlp], dict[str, Any]]:
+    tensors, about = load_tensors(path, _KIND)
+    models = [Mlp(Design(**about["design"]), seed) for seed in range(about["seeds"])]
+    nn.ModuleList(models).load_state_dict(tensors)
+    return models, about["notes"]

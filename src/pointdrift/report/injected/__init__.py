@@ -1,0 +1,1 @@
+"""InJecteD's figures and tables."""

@@ -1,0 +1,58 @@
+"""What the workflow stored for one 2D data set, and the words that say how it was made."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pointdrift.data.planar import Planar, load_planar
+from pointdrift.files import StrPath
+from pointdrift.parquet import read_parquet
+from pointdrift.trajectories.store import Trajectories, read_trajectories
+from pointdrift.trajectories.tables import Diagnostics, load_diagnostics
+
+
+class Stored:
+    """A data set's folder, which holds a folder for each of `configs`. `lead` is the one shown in detail."""
+
+    def __init__(self, folder: StrPath, configs: Iterable[str], lead: str) -> None:
+        self.folder, self.configs, self.lead = Path(folder), list(configs), lead
+
+    @cached_property
+    def data(self) -> Planar:
+        return load_planar(self.folder / "data.parquet")
+
+    @cached_property
+    def models(self) -> dict[str, Diagnostics]:
+        return {config: load_diagnostics(self.folder / config) for config in self.configs}
+
+    @property
+    def name(self) -> str:
+        return self.data.notes["name"]
+
+    def run(self, config: str) -> Trajectories:
+        return read_trajectories(self.folder / config / "trajectories.parquet")
+
+    def table(self, config: str, name: str) -> pd.DataFrame:
+        return read_parquet(self.folder / config / f"{name}.parquet")[0]
+
+    def note(self, *, bands: bool = False) -> str:
+        found = self.models[self.lead]
+        spread = (
+            f" Lines are means over {len(found.summary)} seed(s), and bands their range." if bands else ""
+        )
+        return made_from(found.notes) + spread + thinning(found.notes)
+
+
+def made_from(notes: Mapping[str, Any]) -> str:
+    choices = " The authors' own choices, faults included." if notes["as_published"] else ""
+    return f"{notes['name']} ({notes['source']}), {notes['epochs']:,} epochs, normalised units.{choices}"
+
+
+def thinning(notes: Mapping[str, Any]) -> str:
+    """A sentence if the scores saw only some of the points, and otherwise nothing."""
+    if max(notes["train_points"], notes["samples"]) <= notes["most_points"]:
+        return ""
+    return f" Distances and the optimal denoiser use at most {notes['most_points']:,} points of each set."

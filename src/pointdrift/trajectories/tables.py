@@ -1,0 +1,40 @@
+"""The diagnostics of one model's trajectories, as they are stored. docs/diagnostics.md has the columns."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pointdrift.files import StrPath
+from pointdrift.parquet import read_parquet, write_parquet
+
+TABLES = ("steps", "paths", "clusters", "summary")
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnostics:
+    """Each table's first column is the group, `seed` or `shape`.
+
+    In a group, `steps` has a row a move, `paths` a row a point, `clusters` a row a K, and `summary` one row.
+    """
+
+    steps: pd.DataFrame
+    paths: pd.DataFrame
+    clusters: pd.DataFrame
+    summary: pd.DataFrame
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def group(self) -> str:
+        return str(self.summary.columns[0])
+
+
+def save_diagnostics(folder: StrPath, found: Diagnostics) -> None:
+    for name in TABLES:
+        write_parquet(Path(folder, f"{name}.parquet"), getattr(found, name), found.notes)
+
+
+def load_diagnostics(folder: StrPath) -> Diagnostics:
+    tables, notes = zip(*(read_parquet(Path(folder, f"{name}.parquet")) for name in TABLES), strict=True)
+    return Diagnostics(**dict(zip(TABLES, tables, strict=True)), notes=notes[0])
