@@ -1,0 +1,106 @@
+"""`pointdrift evaluate`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from pointdrift.errors import InputError
+
+if TYPE_CHECKING:
+    from pointdrift.metrics.scores import Scores
+
+_FORMATS = "a .npy, .npz, .pt, HDF5 or Parquet file, or a folder of clouds"
+
+
+def evaluate(
+    samples: Annotated[Path, Argument(help=f"Generated clouds: {_FORMATS}.")],
+    reference: Annotated[Path, Argument(help="Real clouds that the model was not trained on.")],
+    distance: Annotated[list[str] | None, Option(metavar="cd|emd", help="Both, by default.")] = None,
+    protocol: Annotated[
+        str, Option(metavar="NAME", help="exact; or pointflow, pvd or dpm, as in published tables.")
+    ] = "exact",
+    train: Annotated[
+        Path | None, Option(help="Training clouds: adds their scores and a copy measure.")
+    ] = None,
+    threads: Annotated[int | None, Option(metavar="N", help="Every available core, by default.")] = None,
+    tolerance: Annotated[float, Option(help="The relative error allowed in MMD; 0 is exact.")] = 1e-4,
+    device: Annotated[str | None, Option(help="A torch device, such as cuda, for soft matching.")] = None,
+    checkpoint: Annotated[Path | None, Option(help="A file to save work in, and to resume from.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object, with unscaled scores.")] = False,
+) -> None:
+    """Score generated point clouds against real ones: MMD, COV, 1-NNA and JSD."""
+    os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # Or POT would import torch.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Scoring has threads of its own.
+    from pointdrift.data.cloudsets import read_cloud_set
+    from pointdrift.metrics import api
+
+    paths = {"samples": samples, "reference": reference} | ({"train": train} if train else {})
+    sets = {name: read_cloud_set(path).clouds for name, path in paths.items()}
+    try:
+        scores = api.evaluate(
+            sets["samples"],
+            sets["reference"],
+            distance or ("cd", "emd"),
+            protocol=protocol.lower(),
+            train=sets.get("train"),
+            threads=threads,
+            tolerance=tolerance,
+            device=device,
+            checkpoint=checkpoint,
+        )
+    except InputError as error:
+        name, _, cause = str(error).partition(": ")
+        message = f"{paths[name]}: {cause}" if name in paths else f"{samples} against {reference}: {error}"
+        raise InputError(message) from error
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr, flush=True)
+        os._exit(130)  # An ordinary exit would wait for the solvers that are running.
+    print(json.dumps(scores.as_dict()) if as_json else describe(scores))
+
+
+def describe(scores: "Scores") -> str:
+    """The scores as a table, scaled as the field prints them, with what is needed to read it."""
+    from tabulate import tabulate
+
+    from pointdrift.metrics.copying import COPYING_BELOW
+    from pointdrift.metrics.protocols import PROTOCOLS
+
+    columns = {"Samples": scores}
+    if scores.train:
+        columns[f"{scores.train.samples} training shapes"] = scores.train
+    rows = []
+    for distance, scale in (("cd", 1000), ("emd", 100)):
+        for field, label, factor, better in (
+            (f"mmd_{distance}", f"MMD-{distance.upper()} x {scale}", scale, "lower"),
+            (f"cov_{distance}", f"COV-{distance.upper()} %", 100, "higher"),
+            (f"nna_{distance}", f"1-NNA-{distance.upper()} %", 100, f"near {100 * scores.nna_chance:.1f}"),
+        ):
+            if getattr(scores, field) is not None:
+                rows.append([label, *(_cell(column, field, factor) for column in columns.values()), better])
+    rows.append(["JSD", *(_cell(column, "jsd", 1) for column in columns.values()), "lower"])
+    lines = [
+        f"Samples: {scores.samples}. References: {scores.references}.",
+        f"Protocol: {scores.protocol} ({PROTOCOLS[scores.protocol].summary}).",
+        "",
+        tabulate(rows, ["Score", *columns, "Better"], disable_numparse=True),
+        "",
+        f"In brackets: {scores.interval_method}.",
+    ]
+    if scores.copy_measure is not None:
+        verdict = "The samples are copies of training shapes" if scores.copying else "No sign of copying"
+        lines.append(
+            f"Copy measure: {scores.copy_measure:.2f}. {verdict} "
+            f"(new shapes get about 1, copies under {COPYING_BELOW})."
+        )
+    return "\n".join(lines)
+
+
+def _cell(scores: "Scores", field: str, factor: int) -> str:
+    value = getattr(scores, field) * factor
+    if interval := getattr(scores, f"{field}_interval", None):
+        return f"{value:.1f} [{interval[0] * factor:.1f}, {interval[1] * factor:.1f}]"
+    return f"{value:#.4g}"

@@ -1,0 +1,47 @@
+"""A side file from which a scoring job that was killed carries on."""
+
+import time
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from pointdrift.files import StrPath, atomic
+
+VERSION = 1
+SECONDS_BETWEEN_SAVES = 60.0
+
+
+class Checkpoint:
+    """Named arrays, saved now and then. `key` identifies the job; without a path nothing is stored."""
+
+    def __init__(self, path: StrPath | None = None, key: str = "") -> None:
+        self._path = None if path is None else Path(path)
+        self._key = f"version {VERSION} {key}"
+        self._arrays: dict[str, np.ndarray] = {}
+        self._tracked = 0
+        self._saved_at = time.monotonic()
+        if self._path is not None:
+            # What cannot be read is computed again. The zip's checksums reveal damage.
+            unreadable = OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile
+            with suppress(*unreadable), self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+                if stored["key"] == self._key:
+                    self._arrays = {name: stored[name] for name in stored if name != "key"}
+
+    def track(self, fresh: np.ndarray) -> np.ndarray:
+        """The array to work in: `fresh`, or what an earlier run had made of it. Runs ask in the same order."""
+        if self._path is None:
+            return fresh
+        self._tracked += 1
+        return self._arrays.setdefault(f"array{self._tracked}", fresh)
+
+    def save_if_due(self) -> None:
+        if self._path is not None and time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+            with atomic(self._path) as scratch, scratch.open("wb") as file:
+                np.savez(file, key=self._key, **self._arrays)  # type: ignore[arg-type]
+            self._saved_at = time.monotonic()
+
+    def remove(self) -> None:
+        if self._path is not None:
+            self._path.unlink(missing_ok=True)

@@ -1,0 +1,162 @@
+"""Sixteen float32 values that numba kernels handle as one.
+
+These are LLVM's portable vectors: one register with AVX-512, two with AVX2, four with Neon. numba's
+own vectoriser needs long loops, whereas our kernels jump between short blocks of points.
+Every operation also takes a number in place of lanes, and repeats it in each lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 16
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+
+#: Writes an operation's instructions, given an IR builder and its operands.
+Emit = Callable[..., ir.Value]
+
+
+class _Lanes(types.Type):
+    pass
+
+
+_LANES = _Lanes("Lanes")
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _shuffle(builder: ir.IRBuilder, vector: ir.Value, order: list[int]) -> ir.Value:
+    return builder.shuffle_vector(vector, vector, ir.Constant(_INDICES, order))
+
+
+def _define(function: Any, arity: int, emit: Emit, result: types.Type = _LANES) -> Any:
+    """Teach numba `function` for operands of which at least one is lanes."""
+
+    def typer(*kinds: types.Type) -> types.Type | None:
+        return result if _LANES in kinds else None
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        def widen(value: ir.Value, kind: types.Type) -> ir.Value:
+            if kind == _LANES:
+                return value
+            number = context.cast(builder, value, kind, types.float32)
+            vector = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
+            return _shuffle(builder, vector, [0] * WIDTH)
+
+        return emit(builder, *map(widen, values, signature.args))
+
+    # numba reads the number of operands from the typer's own signature.
+    typers = {1: lambda a: typer(a), 2: lambda a, b: typer(a, b), 3: lambda a, b, c: typer(a, b, c)}
+    type_callable(function)(lambda context: typers[arity])
+    for position in range(arity):
+        kinds = [types.Number] * position + [_Lanes] + [types.Any] * (arity - position - 1)
+        lower_builtin(function, *kinds)(lower)
+    return function
+
+
+def _operation(arity: int, emit: Emit, result: types.Type = _LANES) -> Any:
+    def only_in_kernels(*operands: Any) -> Any:
+        raise TypeError("lanes exist only in compiled code")
+
+    return _define(only_in_kernels, arity, emit, result)
+
+
+def _choose(comparison: str) -> Emit:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+def _fold(combine: Emit) -> Emit:
+    def emit(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
+        for stride in (8, 4, 2, 1):
+            partners = _shuffle(builder, vector, [lane ^ stride for lane in range(WIDTH)])
+            vector = combine(builder, vector, partners)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return emit
+
+
+def _call(name: str) -> Emit:
+    def emit(builder: ir.IRBuilder, *operands: ir.Value) -> ir.Value:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(operands))
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+        return builder.call(function, operands)
+
+    return emit
+
+
+def _below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(WIDTH)), ir.IntType(64))
+
+
+_define(operator.add, 2, ir.IRBuilder.fadd)
+_define(operator.sub, 2, ir.IRBuilder.fsub)
+_define(operator.mul, 2, ir.IRBuilder.fmul)
+minimum = _operation(2, _choose("<"))
+maximum = _operation(2, _choose(">"))
+sqrt = _operation(1, _call("sqrt"))
+multiply_add = _operation(3, _call("fmuladd"))
+least = _operation(1, _fold(_choose("<")), types.float32)
+greatest = _operation(1, _fold(_choose(">")), types.float32)
+total = _operation(1, _fold(ir.IRBuilder.fadd), types.float32)
+#: `below(a, b)` is an integer whose bit i says whether a < b in lane i.
+below = _operation(2, _below, types.int64)
+
+
+def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+    kind, index_kinds = signature.args[:2]
+    indices = [
+        context.cast(builder, index, index_kind, types.intp)
+        for index, index_kind in zip(cgutils.unpack_tuple(builder, values[1]), index_kinds, strict=True)
+    ]
+    array = context.make_array(kind)(context, builder, values[0])
+    # The last axis is known to be WIDTH long, which spares a multiplication.
+    shape = [*cgutils.unpack_tuple(builder, array.shape)[:-1], cgutils.intp_t(WIDTH)]
+    strides = cgutils.unpack_tuple(builder, array.strides)
+    first = cgutils.get_item_pointer2(
+        context, builder, array.data, shape, strides, "C", [*indices, cgutils.intp_t(0)]
+    )
+    return builder.bitcast(first, _VECTOR.as_pointer())
+
+
+def _holds_lanes(array: Any, index: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C" and array.ndim == len(index) + 1
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """`array[*index, :]` of a contiguous float32 array whose last axis is WIDTH long."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return (_LANES(array, index), lower) if _holds_lanes(array, index) else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """`array[*index, :] = lanes`."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return (types.void(array, index, _LANES), lower) if _holds_lanes(array, index) else None
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.int64(types.int64), lower

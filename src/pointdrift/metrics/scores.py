@@ -1,0 +1,43 @@
+"""The result of scoring a set of samples."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pointdrift.metrics.statistics import INTERVAL_METHOD, Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """Unscaled scores, with shares as fractions. Those of a distance that was not asked for are None."""
+
+    protocol: str
+    samples: int
+    references: int
+    mmd_cd: float | None = None
+    cov_cd: float | None = None
+    nna_cd: float | None = None
+    mmd_emd: float | None = None
+    cov_emd: float | None = None
+    nna_emd: float | None = None
+    jsd: float
+    cov_cd_interval: Interval | None = None
+    nna_cd_interval: Interval | None = None
+    cov_emd_interval: Interval | None = None
+    nna_emd_interval: Interval | None = None
+    interval_method: str = INTERVAL_METHOD
+    #: The 1-NNA that a perfect generator gets on average, at these set sizes.
+    nna_chance: float
+    #: What training shapes score in the samples' place.
+    train: "Scores | None" = None
+    #: About 1 for new shapes, near 0 for copies of the training set.
+    copy_measure: float | None = None
+    #: Whether the copy measure is low enough to call the samples copies.
+    copying: bool | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every field as plain data, which is what `pointdrift evaluate --json` prints."""
+        return asdict(self, dict_factory=_with_lists)
+
+
+def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}

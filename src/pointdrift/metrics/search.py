@@ -1,0 +1,158 @@
+"""Nearest shapes without the whole matrix of distances.
+
+Every pair of shapes has a lower and an upper bound. A candidate *contends* for a query while its lower
+bound is not above the query's least upper bound. Each round tightens the most promising contenders of
+every open query, and gives up on a pair as soon as it stops contending. What a round does depends on
+the bounds alone, so the number of threads changes nothing.
+"""
+
+import hashlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from pointdrift.errors import InputError
+from pointdrift.metrics.checkpoint import Checkpoint
+from pointdrift.metrics.distances import Distance
+from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.workers import Workers
+from pointdrift.progress import progress
+
+#: A pair's bounds and the search's working copies take up to 60 bytes.
+MOST_PAIRS = 10**8
+#: The most contenders of one query that a round takes on.
+_WIDEST_ROUND = 128
+
+
+def fingerprint(cloud: np.ndarray) -> bytes:
+    return hashlib.sha256(np.ascontiguousarray(cloud)).digest() + cloud.dtype.char.encode()
+
+
+def require_searchable(queries: int, shapes: int) -> None:
+    if queries * shapes > MOST_PAIRS:
+        raise InputError(
+            f"Comparing {queries:,} shapes with {shapes:,} makes more than {MOST_PAIRS:,} pairs. "
+            "Use fewer shapes."
+        )
+
+
+class Search:
+    """What is known of the distances from the first `queries` of `clouds` to all of them."""
+
+    def __init__(
+        self,
+        kind: type[Distance],
+        clouds: Clouds,
+        queries: int,
+        workers: Workers,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        require_searchable(queries, len(clouds))
+        # Repeated shapes would tie, and ties are dear. They share one row and column instead.
+        seen: dict[bytes, int] = {}
+        self._ids = np.array([seen.setdefault(fingerprint(cloud), len(seen)) for cloud in clouds])
+        distinct = [clouds[index] for index in np.unique(self._ids, return_index=True)[1]]
+        self._distance, self._workers = kind(distinct, workers), workers
+        self._checkpoint = checkpoint or Checkpoint()
+
+        rows = self._ids[:queries].max() + 1
+        lower = np.zeros((rows, len(distinct)))
+        for row, floors in enumerate(workers.map(self._distance.floors, range(rows))):
+            lower[row, row:], lower[row:, row] = floors, floors[: rows - row]
+        upper, levels = np.full(lower.shape, np.inf), np.zeros(lower.shape, np.int8)
+        np.fill_diagonal(upper, 0)
+        np.fill_diagonal(levels, kind.last_level + 1)
+        #: `_levels` holds the level that each pair is due for.
+        self._lower, self._upper, self._levels = map(self._checkpoint.track, (lower, upper, levels))
+
+    def nearest(
+        self,
+        queries: np.ndarray,
+        allowed: np.ndarray,
+        *,
+        tolerance: float | None = None,
+        labels: np.ndarray | None = None,
+        depth: int = 1,
+    ) -> np.ndarray:
+        """The index of each query's nearest among the shapes that its row of `allowed` marks.
+
+        A tie goes to the lowest index. With `tolerance`, the distance to it is made known that well.
+        With `labels`, one for each shape, the answer is only some shape with the nearest one's label.
+        `depth` is how many neighbours the caller will ask for in turn, and only saves repeating work.
+        """
+        columns = np.flatnonzero(allowed.any(axis=0))
+        allowed, ids = allowed[:, columns], self._ids[columns]
+        labels = ids if labels is None else labels[columns]
+        winners, waiting = np.empty(len(queries), int), np.arange(len(queries))
+        width, bar = 1.0, progress(what=f"Nearest by {self._distance.name}", total=allowed.sum(), unit="pair")
+        with bar:
+            while len(waiting):
+                rows = self._ids[queries[waiting]]
+                lower, levels = self._lower[rows][:, ids], self._levels[rows][:, ids]
+                upper = np.where(allowed[waiting], self._upper[rows][:, ids], np.inf)
+                contending = allowed[waiting] & (lower <= upper.min(axis=1, keepdims=True))
+                first = contending.argmax(axis=1)
+                winners[waiting] = columns[first]
+
+                unsure = (contending & (labels != labels[first, None])).any(axis=1)
+                if tolerance is not None:
+                    leader = np.arange(len(rows)), first
+                    unsure |= upper[leader] > lower[leader] * (1 + tolerance)
+                due = contending & unsure[:, None] & (levels <= self._distance.last_level)
+                bar.update(bar.total - due.sum() - bar.n)
+
+                cutoffs = np.partition(upper, depth - 1, axis=1)[:, depth - 1]
+                row, column = _most_promising(due, lower, levels, int(width))
+                self._tighten(rows[row], ids[column], cutoffs[row])
+                self._checkpoint.save_if_due()
+                waiting, width = waiting[due.any(axis=1)], min(1.5 * width, _WIDEST_ROUND)
+        return winners
+
+    def distances(self, queries: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The middle of each pair's bounds."""
+        pairs = self._ids[queries], self._ids[others]
+        return (self._lower[pairs] + self._upper[pairs]) / 2
+
+    def _tighten(self, rows: np.ndarray, columns: np.ndarray, cutoffs: np.ndarray) -> None:
+        """Take each pair one level on, or past its cutoff."""
+        # A pair that both of its shapes ask for is done once, to the higher cutoff.
+        pairs = np.sort(np.column_stack([rows, columns]), axis=1)
+        order = np.argsort(-cutoffs, kind="stable")
+        chosen = order[np.unique(pairs[order] @ [self._lower.shape[1], 1], return_index=True)[1]]
+        pairs, cutoffs = pairs[chosen], cutoffs[chosen]
+
+        def work(batch: tuple[np.ndarray, int]) -> tuple[np.ndarray, np.ndarray]:
+            members, level = batch
+            return members, self._distance.bounds(pairs[members], cutoffs[members], level)
+
+        bounds = np.empty((len(pairs), 2))
+        for members, found in self._workers.map(work, self._batches(self._levels[*pairs.T])):
+            bounds[members] = found
+
+        mirrored = pairs[:, 1] < len(self._lower)
+        where = tuple(np.concatenate([pairs, pairs[mirrored, ::-1]]).T)
+        lower, upper = np.concatenate([bounds, bounds[mirrored]]).T
+        self._levels[where] += lower <= np.concatenate([cutoffs, cutoffs[mirrored]])
+        self._lower[where] = np.maximum(self._lower[where], lower)
+        self._upper[where] = np.minimum(self._upper[where], upper)
+
+    def _batches(self, levels: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+        """Runs of pairs that are due for the same level, the dearest first."""
+        most = self._distance.batch_points // self._distance.blocks.counts.max()
+        for level in np.unique(levels)[::-1].tolist():
+            members = np.flatnonzero(levels == level)
+            for share in self._workers.shares(
+                len(members), 1 if level == self._distance.last_level else most
+            ):
+                yield members[share], level
+
+
+def _most_promising(
+    due: np.ndarray, lower: np.ndarray, levels: np.ndarray, width: int
+) -> tuple[np.ndarray, ...]:
+    """In each row, up to `width` of the due pairs: of those at the earliest level, the lowest lower bounds."""
+    earliest = np.where(due, levels, np.iinfo(levels.dtype).max).min(axis=1, keepdims=True)
+    keys = np.where(due & (levels == earliest), lower, np.inf)
+    best = np.argsort(keys, axis=1, kind="stable")[:, :width]
+    row, rank = np.nonzero(np.take_along_axis(keys, best, axis=1) < np.inf)
+    return row, best[row, rank]

@@ -1,0 +1,123 @@
+"""Soft matching: the approximate EMD of Fan, Su and Guibas (2017), which published tables used.
+
+It is written against the array API, and runs on NumPy arrays or on torch tensors on any device.
+"""
+
+from typing import Any
+
+import numpy as np
+from array_api_compat import array_namespace, device
+
+from pointdrift.errors import InputError
+from pointdrift.metrics.checkpoint import Checkpoint
+from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.workers import Workers
+from pointdrift.progress import progress
+
+_GUARD = 1e-9
+#: exp of this is nothing beside the guard, and lower values would make slow, subnormal numbers.
+_LEAST_EXPONENT = -50.0
+#: How many point-to-point distances a batch holds: a CPU wants them in its cache, a GPU wants many.
+_BATCH_ON_CPU, _BATCH_ON_GPU = 2**18, 2**27
+
+
+def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
+    """The cost of moving each cloud of `a` to its partner in `b`: (pairs, n, d) twice gives (pairs,).
+
+    Every point starts with unit mass. At each level, with K = exp(-4^j d²) for j = 7 ... -1, the points
+    of A offer what they have left in proportion to K times what each point of B has left, and a point
+    of B that is offered too much scales its offers down. `squared` is PVD's form: a last level with
+    K = 1, and d² in place of d as the cost.
+    """
+    xp = array_namespace(a, b)
+    pairs, count, dimension = a.shape
+    squares = (b[:, :, None, 0] - a[:, None, :, 0]) ** 2  # A row for each point of B.
+    for axis in range(1, dimension):
+        squares += (b[:, :, None, axis] - a[:, None, :, axis]) ** 2
+    supply, demand = xp.ones_like(a[:, :, :1]), xp.ones_like(b[:, :, :1])
+    cost = xp.zeros_like(a[:, 0, 0])
+    for sharpness in [4.0**j for j in range(7, -2, -1)] + [0.0] * squared:
+        least = xp.asarray(_LEAST_EXPONENT, dtype=a.dtype, device=device(a))
+        kernel = xp.exp(xp.maximum(squares * -sharpness, least))
+        offers = supply / (kernel.mT @ demand + _GUARD)
+        offered = (kernel @ offers) * demand
+        accepted = xp.clip(demand / (offered + _GUARD), max=1.0) * demand
+        supply = xp.clip(supply - offers * (kernel.mT @ accepted), min=0.0)
+        demand = xp.clip(demand - offered, min=0.0)
+        kernel *= squares if squared else xp.sqrt(squares)
+        cost += xp.sum(accepted * (kernel @ offers), axis=(1, 2))
+
+        # Points of B that are full take no further part, and soon most are.
+        if (left := int(xp.max(xp.sum(demand > 0, axis=1)))) == 0:
+            break
+        order = xp.argsort(-demand[:, :, 0], axis=1)[:, :left]
+        rows = xp.reshape(order + xp.arange(pairs, device=device(a))[:, None] * demand.shape[1], (-1,))
+        squares, demand = (
+            xp.reshape(xp.take(xp.reshape(x, (-1, x.shape[2])), rows, axis=0), (pairs, left, -1))
+            for x in (squares, demand)
+        )
+    return cost / count
+
+
+def soft_matrix(
+    samples: Clouds, reference: Clouds, squared: bool, on: Any, workers: Workers, checkpoint: Checkpoint
+) -> np.ndarray:
+    """Row i holds the costs between shape i and every other, of the samples and references together.
+
+    Soft matching is asymmetric. As in the published scripts, A is the reference in a mixed pair, and
+    otherwise the candidate neighbour. `on` is a torch device, or None for NumPy.
+    """
+    clouds = np.stack([*samples, *reference], dtype=float)
+    stack: Any = (clouds - np.median(clouds[len(samples) :, 0], axis=0)).astype(np.float32)
+    if on is not None:
+        import torch
+
+        stack = torch.asarray(stack, device=on)
+    on_cpu = on is None or stack.device.type == "cpu"
+    size = max(1, (_BATCH_ON_CPU if on_cpu else _BATCH_ON_GPU) // stack.shape[1] ** 2)
+
+    costs = checkpoint.track(np.full((len(clouds), len(clouds)), np.nan))
+    np.fill_diagonal(costs, np.inf)
+    mirrored = np.s_[len(samples) :, : len(samples)]
+    costs[mirrored] = np.inf
+
+    def work(batch: tuple[int, np.ndarray]) -> list[float]:
+        row, columns = batch
+        return soft_matching(stack[columns], stack[np.full_like(columns, row)], squared=squared).tolist()
+
+    with progress(what="Soft matching", total=np.isnan(costs).sum(), unit="pair") as bar:
+        for row in range(len(costs)):
+            missing = np.flatnonzero(np.isnan(costs[row]))
+            batches = [(row, missing[start : start + size]) for start in range(0, len(missing), size)]
+            results = (
+                workers.map(work, batches) if on is None else map(work, batches)
+            )  # torch has its threads.
+            for batch, values in zip(batches, results, strict=True):
+                costs[batch] = values
+                bar.update(len(values))
+                checkpoint.save_if_due()
+    if np.isnan(costs).any():
+        raise InputError(
+            "Soft matching overflows float32 on these clouds. Rescale them, or use protocol exact."
+        )
+    costs[mirrored] = costs.T[mirrored]
+    return costs
+
+
+def require_matchable(on: Any, *sets: Clouds) -> None:
+    """Refuse clouds that soft matching is not defined for, and a device that torch cannot use."""
+    if len(counts := {len(cloud) for clouds in sets for cloud in clouds}) > 1:
+        raise InputError(
+            f"Soft matching needs clouds of one size, and these have {min(counts):,} to {max(counts):,} "
+            "points. Subsample them, or use protocol exact."
+        )
+    if on is not None:
+        import torch
+
+        try:
+            torch.zeros(1, device=on).tolist()
+        except (RuntimeError, AssertionError, ImportError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(
+                f"torch cannot use device {on!r} ({cause}). Leave it out to use the CPU."
+            ) from error
