@@ -76,9 +76,9 @@ class Scoring(Section):
     reference: Literal["auto", "val", "test"]
     """The split that samples are scored against; `auto` is `val`, or `test` where there is none."""
     points: Literal["auto"] | Annotated[int, Field(ge=16, le=16_384)]
-    """Points a shape; `auto` is 1,024 (2,048 at size `full`), or all that the data has if fewer."""
+    """Points a shape; `auto` is 1,024 at size `small` and otherwise 2,048, or all the data has if fewer."""
     shapes: Literal["auto", "all"] | Annotated[int, Field(ge=2)]
-    """References, and as many samples; `auto` is up to 100 at size `small` and `all` otherwise."""
+    """The most references, with as many samples; `auto` is 100 at size `small` and `all` otherwise."""
     protocols: Choices[Literal["exact", "pointflow", "pvd", "dpm"]]
     """How distances are defined."""
 
@@ -123,7 +123,7 @@ class DiffPcg(Section):
     compare: dict[Text, Text]
     """Other methods' samples, by name: a folder that holds `<category>.<ext>`."""
     reconstructions: dict[Text, Text]
-    """Other auto-encoders' outputs for Figure 9, laid out like `compare`, in the reference split's order."""
+    """Other auto-encoders' outputs for Figure 9, laid out like `compare`, in the order of `reference.parquet`."""
 
 
 class Render(Section):

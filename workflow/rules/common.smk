@@ -6,24 +6,31 @@ from pointdrift.files import PROJECT, folder_name
 from pointdrift.settings import load_settings
 
 
+def refuse(message):
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)
+
+
 def checked(function, *arguments):
     """Call `function` while planning, and stop with one message if the input is bad."""
     try:
         return function(*arguments)
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        refuse(error)
 
 
 settings = checked(load_settings, config, ", ".join(map(str, workflow.configfiles)) or "--config")
+# Scripts read from here what must not rerun a job, such as the time between checkpoints.
+config.update(settings.model_dump())
 
 OUT = f"results/{settings.name}"
 CACHE = settings.cache
 ENV = str(PROJECT / "envs" / "environment.yaml")
+PRINTED = str(PROJECT / "resources" / "printed")
 STYLE = str(PROJECT / "resources" / "style.mplstyle")
 
 
-def script(name):
+def script_of(name):
     return str(PROJECT / "scripts" / f"{name}.py")
 
 
@@ -40,19 +47,23 @@ def benchmark_of(job):
     return f"{OUT}/benchmarks/{job}.tsv"
 
 
-def captioned(stem, shown, others, category):
-    """Outputs that differ in suffix. The first goes into Snakemake's report, with its caption."""
-    caption = str(PROJECT / "workflow" / "report" / f"{category[1]}.rst")
-    return [report(stem + shown, caption=caption, category=category[0]), *(stem + suffix for suffix in others)]
+def captioned(files, caption, category):
+    """Outputs, of which the first goes into Snakemake's report with `workflow/report/<caption>.rst`."""
+    text = str(PROJECT / "workflow" / "report" / f"{caption}.rst")
+    return [report(files[0], caption=text, category=category), *files[1:]]
 
 
 def figure(name, caption=None):
-    """A figure's three files. The caption is `workflow/report/<caption or name>.rst`."""
-    return captioned(f"{OUT}/figures/{name}", ".png", [".svg", ".pdf"], ("Figures", caption or name))
+    return captioned([f"{OUT}/figures/{name}.{kind}" for kind in ("png", "svg", "pdf")], caption or name, "Figures")
 
 
 def table(name):
-    return captioned(f"{OUT}/tables/{name}", ".csv", [".md", ".tex"], ("Tables", name))
+    return captioned([f"{OUT}/tables/{name}.{kind}" for kind in ("csv", "md", "tex")], name, "Tables")
+
+
+def files_of(target):
+    """The files of one of the named figures or tables, as a rule's input."""
+    return [f"{file}" for file in (figure if "_fig" in target else table)(target)]
 
 
 wildcard_constraints:

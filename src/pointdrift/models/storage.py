@@ -34,3 +34,13 @@ def load_tensors(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str,
     if header.get("kind") != kind:
         raise InputError(f"{path}: holds a {header.get('kind', 'model from another program')}. {remedy}")
     return tensors, header["about"]
+
+
+def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {f"{prefix}/{name}": tensor for name, tensor in tensors.items()}
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Undo `prefixed`."""
+    start = f"{prefix}/"
+    return {name.removeprefix(start): tensor for name, tensor in tensors.items() if name.startswith(start)}

@@ -1,0 +1,20 @@
+import numpy as np
+
+from pointdrift.data.cloudsets import read_cloud_set
+from pointdrift.data.references import read_stack
+from pointdrift.errors import InputError
+from pointdrift.job import job
+from pointdrift.report.diffpcg.render import render_row
+
+with job(snakemake):
+    inputs, params = snakemake.input, snakemake.params
+    clouds, notes = read_stack(inputs.reference)
+    if path := inputs.get("ours") or inputs.get("theirs"):
+        clouds = read_cloud_set(path).clouds
+        if clouds[0].shape[1] != 3:
+            raise InputError(f"{path}: holds 2D points. Give 3D shapes.")
+    shown = [
+        np.random.default_rng(0).permutation(cloud)[: params.points] for cloud in clouds[: params.shapes]
+    ]
+    labels = {"category": notes["category"], "method": params.method, "source": notes["source"]}
+    render_row(snakemake.output[0], shown, notes["up"], params.pixels, params.rays, labels)

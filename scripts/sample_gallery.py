@@ -1,0 +1,16 @@
+from pointdrift.data.cloudsets import write_cloud_set
+from pointdrift.data.references import read_stack
+from pointdrift.job import job
+from pointdrift.models.devices import choose_device
+from pointdrift.models.diffpcg import load_model
+from pointdrift.models.generation import reconstruct, sample
+
+with job(snakemake):
+    params = snakemake.params
+    model = load_model(snakemake.input.model, choose_device(params.device, params.threads))
+    if snakemake.wildcards.gallery == "reconstructions":
+        references = read_stack(snakemake.input.reference)[0][: params.shapes]
+        clouds = reconstruct(model, references, references.shape[1], seed=0)
+    else:
+        clouds = sample(model, params.shapes, params.points, seed=0)
+    write_cloud_set(snakemake.output[0], clouds, model.about)

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+from pointdrift.data.cloudsets import write_cloud_set
+from pointdrift.data.references import read_stack
+from pointdrift.job import job
+from pointdrift.measure.sampling import checkpoints_for, record, sample_set
+from pointdrift.models.devices import choose_device
+from pointdrift.models.diffpcg import load_model
+from pointdrift.trajectories.store import write_trajectories
+
+with job(snakemake):
+    params, output = snakemake.params, snakemake.output
+    model = load_model(snakemake.input.model, choose_device(params.device, params.threads))
+    shapes, points, _ = read_stack(snakemake.input.reference)[0].shape
+    seed, seconds = model.about["seed"], snakemake.config["diffpcg"]["checkpoint_seconds"]
+    checkpoints = checkpoints_for(
+        model, (shapes, points), Path(output.samples).with_name(".sampling"), seconds
+    )
+    write_cloud_set(output.samples, *sample_set(model, shapes, points, seed, checkpoints))
+    trajectories, means = record(model, min(shapes, params.trajectory_shapes), points, seed)
+    write_trajectories(output.trajectories, trajectories)
+    write_trajectories(output.means, means)
+    checkpoints.clear()

@@ -1,0 +1,28 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+from pointdrift.data.prepared import open_prepared
+from pointdrift.data.references import choose_references
+from pointdrift.job import job
+from pointdrift.measure.reconstruction import reconstruction_errors
+from pointdrift.measure.sampling import checkpoints_for
+from pointdrift.models.devices import choose_device
+from pointdrift.models.diffpcg import load_model
+from pointdrift.parquet import write_parquet
+
+with job(snakemake):
+    params, target = snakemake.params, Path(snakemake.output[0])
+    model = load_model(snakemake.input.model, choose_device(params.device, params.threads))
+    folder, seconds = target.with_name(".reconstructing"), snakemake.config["diffpcg"]["checkpoint_seconds"]
+    frames = []
+    for path in snakemake.input.data:
+        category = open_prepared(path)
+        references, notes = choose_references(category, **params.scoring, share=len(snakemake.input.data))
+        work = notes["split"], notes["rows"], references.shape[1]
+        checkpoints = checkpoints_for(model, (path, work), folder, seconds)
+        frames.append(reconstruction_errors(model, category, *work, checkpoints))
+    labels = {key: model.about[key] for key in ("variant", "size", "source")}
+    write_parquet(target, pd.concat(frames).assign(**labels), model.about)
+    shutil.rmtree(folder, ignore_errors=True)

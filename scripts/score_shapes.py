@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pandas as pd
+
+from pointdrift.data.cloudsets import read_cloud_set
+from pointdrift.data.prepared import open_prepared
+from pointdrift.data.references import read_stack
+from pointdrift.job import job
+from pointdrift.measure.scoring import matched, require_comparable, score_row
+from pointdrift.parquet import read_parquet, write_parquet
+
+with job(snakemake):
+    inputs, params, target = snakemake.input, snakemake.params, Path(snakemake.output[0])
+    references, notes = read_stack(inputs.reference)
+    train = open_prepared(inputs.data).splits["train"]
+    row = {"category": notes["category"], "method": params.method, "seed": params.seed}
+    if inputs.get("samples"):
+        samples, made = read_stack(inputs.samples)
+        made |= read_parquet(inputs.curves)[1]
+        row |= {
+            key: made[key]
+            for key in ("size", "steps", "train_seconds", "train_device", "sample_seconds", "sample_device")
+        }
+    elif inputs.get("theirs"):
+        samples = read_cloud_set(inputs.theirs).clouds
+        require_comparable(inputs.theirs, samples, references)
+    else:
+        samples = train
+    options = {"threads": snakemake.threads, "checkpoint": target.with_name(f".{target.stem}.checkpoint")}
+    if params.device != "cpu":
+        from pointdrift.models.devices import choose_device
+
+        device = choose_device(params.device)
+        options["device"] = device if device.type == "cuda" else None
+    row |= score_row(matched(samples, references), references, train, snakemake.wildcards.protocol, **options)
+    write_parquet(target, pd.DataFrame([{**row, "source": notes["source"], "split": notes["split"]}]), notes)

@@ -1,0 +1,40 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+from pointdrift.data.prepared import open_prepared
+from pointdrift.job import job
+from pointdrift.models.devices import choose_device
+from pointdrift.models.diffpcg import save_model, save_snapshots
+from pointdrift.parquet import write_parquet
+from pointdrift.training.diffpcg import train
+from pointdrift.training.recipes import recipe
+
+with job(snakemake):
+    params, output = snakemake.params, snakemake.output
+    device = choose_device(params.device, params.threads)
+    categories = [open_prepared(path) for path in snakemake.input]
+    about = {
+        "category": ", ".join(category.name for category in categories),
+        "source": categories[0].source,
+        "up": categories[0].up,
+        "variant": params.variant,
+        "size": params.size,
+    }
+    folder = Path(output.model).with_name(".checkpoints")
+    model, outcome = train(
+        recipe(params.variant, params.size, params.steps),
+        [category.splits["train"] for category in categories],
+        about,
+        seed=params.seed,
+        device=device,
+        checkpoint_folder=folder,
+        checkpoint_seconds=snakemake.config["diffpcg"]["checkpoint_seconds"],
+    )
+    save_model(output.model, model)
+    save_snapshots(output.snapshots, outcome.snapshots)
+    write_parquet(
+        output.curves, pd.DataFrame(outcome.curves), {**model.about, "train_seconds": outcome.seconds}
+    )
+    shutil.rmtree(folder)

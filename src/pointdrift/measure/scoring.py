@@ -1,0 +1,43 @@
+"""One row of Tables 1 and 2: a set of shapes against a category's references."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pointdrift.errors import InputError
+from pointdrift.files import StrPath
+from pointdrift.metrics.api import evaluate
+from pointdrift.metrics.copying import copy_measure
+
+
+def matched(clouds: Sequence[np.ndarray] | np.ndarray, references: np.ndarray) -> list[np.ndarray]:
+    """A seeded draw of no more shapes and points than the references have, since scores depend on both."""
+    random, (shapes, points, _) = np.random.default_rng(0), references.shape
+    drawn = [clouds[index] for index in np.sort(random.permutation(len(clouds))[:shapes])]
+    return [random.permutation(cloud)[:points] if len(cloud) > points else cloud for cloud in drawn]
+
+
+def require_comparable(path: StrPath, clouds: Sequence[np.ndarray], references: np.ndarray) -> None:
+    points = references.shape[1]
+    if any(len(cloud) < points or cloud.shape[1] != 3 for cloud in clouds):
+        raise InputError(
+            f"{path}: every shape needs at least the references' {points:,} points, in 3D, to be scored alike. "
+            "Give denser samples, or lower diffpcg.scoring.points."
+        )
+
+
+def score_row(
+    samples: Sequence[np.ndarray], references: np.ndarray, train: np.ndarray, protocol: str, **options: Any
+) -> dict[str, Any]:
+    """Flat, unscaled scores. `options` go to `evaluate`."""
+    scores = evaluate(samples, references, protocol=protocol, **options).as_dict()
+    row = {name: scores[name] for name in ("protocol", "samples", "references")} | {
+        "points": references.shape[1]
+    }
+    for name in ("mmd_cd", "mmd_emd", "cov_cd", "cov_emd", "nna_cd", "nna_emd", "nna_chance", "jsd"):
+        row[name] = scores[name]
+        if interval := scores.get(f"{name}_interval"):
+            row[f"{name}_low"], row[f"{name}_high"] = interval
+    seen = train[:, : references.shape[1]]
+    return row | {"copy_measure": copy_measure(samples, seen, references, options.get("threads"))}

@@ -1,0 +1,113 @@
+"""Diff-PCG: an encoder, a prior over its latents, and point diffusion conditioned on a latent."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+from pointdrift.diffusion.process import Target
+from pointdrift.diffusion.schedule import Schedule, geometric, linear
+from pointdrift.files import StrPath
+from pointdrift.models.pointwisenet import PerPointNet, PointWiseNet
+from pointdrift.models.priors import CNFPrior, GaussianPrior, Prior
+from pointdrift.models.pvcnn import PVCNN
+from pointdrift.models.storage import load_tensors, prefixed, save_tensors, under
+
+KIND = "3D shape model"
+#: `kind`, a key of `_PARTS`, and that part's arguments.
+Part = dict[str, Any]
+#: Weights by training step.
+Snapshots = dict[int, dict[str, Tensor]]
+_PARTS: dict[str, Callable[..., Any]] = {
+    "linear": linear,
+    "geometric": geometric,
+    "pvcnn": PVCNN,
+    "gaussian": GaussianPrior,
+    "cnf": CNFPrior,
+    "pointwisenet": PointWiseNet,
+    "per-point": PerPointNet,
+}
+
+
+def _build(part: Part, **shared: Any) -> Any:
+    return _PARTS[part["kind"]](**shared, **{key: value for key, value in part.items() if key != "kind"})
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that a model file needs beside its weights. An auto-encoder has no prior."""
+
+    latent: int
+    encoder: Part
+    encoder_points: int
+    prior: Part | None
+    denoiser: Part
+    schedule: Part
+    target: Target
+    sampler: str
+    sampler_steps: int
+    #: One centre and scale for all the training shapes, or each shape's own.
+    normalise: Literal["pooled", "each"] = "pooled"
+
+
+class ShapeModel(nn.Module):
+    """Works in normalised units: data = center + scale · points. `about` says what it was trained on."""
+
+    center: Tensor
+    scale: Tensor
+
+    def __init__(self, blueprint: Blueprint, about: dict[str, Any] | None = None) -> None:
+        super().__init__()
+        self.blueprint, self.about = blueprint, about or {}
+        self.schedule: Schedule = _build(blueprint.schedule)
+        self.encoder = _build(blueprint.encoder, latent=blueprint.latent)
+        self.denoiser = _build(blueprint.denoiser, latent=blueprint.latent)
+        self.prior: Prior | None = (
+            _build(blueprint.prior, latent=blueprint.latent) if blueprint.prior else None
+        )
+        self.register_buffer("center", torch.zeros(3, dtype=torch.float64))
+        self.register_buffer("scale", torch.ones((), dtype=torch.float64))
+
+    @property
+    def device(self) -> torch.device:
+        return self.center.device
+
+    def posterior(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and log-variance of q(z | X). The latter starts small, and is bounded against overflow."""
+        mean, raw = self.encoder(points).float().chunk(2, -1)
+        return mean, 8 * (raw / 8).tanh() - 6
+
+    def predict(self, noisy: Tensor, t: Tensor, latent: Tensor) -> Tensor:
+        """The blueprint's target for clouds (B, N, 3) at integer times (B,)."""
+        return self.denoiser(noisy, t / self.schedule.steps, latent).float()
+
+
+def untrained(blueprint: Blueprint, seed: int, about: dict[str, Any]) -> ShapeModel:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return ShapeModel(blueprint, about)
+
+
+def save_model(path: StrPath, model: ShapeModel) -> None:
+    save_tensors(path, KIND, model.state_dict(), {**model.about, "blueprint": asdict(model.blueprint)})
+
+
+def load_model(path: StrPath, device: torch.device | str = "cpu") -> ShapeModel:
+    weights, about = load_tensors(path, KIND)
+    model = ShapeModel(Blueprint(**about.pop("blueprint")), about)
+    model.load_state_dict(weights)
+    return model.to(device).requires_grad_(False)
+
+
+def save_snapshots(path: StrPath, snapshots: Snapshots) -> None:
+    flat = {
+        name: t for step, weights in snapshots.items() for name, t in prefixed(str(step), weights).items()
+    }
+    save_tensors(path, "set of snapshots", flat, {"steps": list(snapshots)})
+
+
+def load_snapshots(path: StrPath) -> Snapshots:
+    flat, about = load_tensors(path, "set of snapshots")
+    return {step: under(str(step), flat) for step in about["steps"]}

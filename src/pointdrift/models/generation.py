@@ -1,0 +1,161 @@
+"""Using a trained shape model: encode, decode, sample, reconstruct and interpolate, in the data's units."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from pointdrift.diffusion.process import to_noise
+from pointdrift.diffusion.samplers import Sampler, State, ancestral, ddim
+from pointdrift.errors import InputError
+from pointdrift.models.devices import mixed_precision
+from pointdrift.models.diffpcg import ShapeModel
+from pointdrift.progress import progress
+
+Clouds = NDArray[np.floating]
+SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim}
+_LATENT_STREAM, _POINT_STREAM = 0, 1
+
+
+def _streams(seed: int, shapes: Iterable[int], purpose: int, device: torch.device) -> list[torch.Generator]:
+    """A stream a shape, so that shape i is the same however many are drawn, and in whatever batches."""
+    seeds = (np.random.SeedSequence([seed, shape, purpose]).generate_state(1)[0] for shape in shapes)
+    return [torch.Generator(device).manual_seed(int(value)) for value in seeds]
+
+
+def _normal(streams: Sequence[torch.Generator], *size: int) -> Tensor:
+    return torch.stack([torch.randn(size, generator=stream, device=stream.device) for stream in streams])
+
+
+def batches(model: ShapeModel, shapes: int, points: int) -> list[range]:
+    """Runs of shapes that fit the CPU's cache, or a part of the GPU's free memory."""
+    budget = 4096 if model.device.type == "cpu" else torch.cuda.mem_get_info()[0] // 65_536
+    size = max(1, budget // points)
+    return [range(start, min(start + size, shapes)) for start in range(0, shapes, size)]
+
+
+@torch.no_grad()
+def prior_path(model: ShapeModel, shapes: int, seed: int) -> Tensor:
+    """Draws moving through the prior, (steps, shapes, latent); the last step holds the latents."""
+    if model.prior is None:
+        raise InputError(
+            "the model is an auto-encoder, which has no prior to sample. Use a category's model."
+        )
+    # Whole blocks, so that rounding too is the same for any number of shapes.
+    blocks = (range(start, start + 64) for start in range(0, shapes, 64))
+    draws = (
+        _normal(_streams(seed, block, _LATENT_STREAM, model.device), model.blueprint.latent)
+        for block in blocks
+    )
+    return torch.cat([model.prior.path(draw) for draw in draws], 1)[:, :shapes]
+
+
+def states(
+    model: ShapeModel, latents: Tensor, points: int, seed: int, shapes: Iterable[int]
+) -> Iterator[State]:
+    """Every state of the sampler, in normalised units. `shapes` numbers each latent's noise stream."""
+    blueprint = model.blueprint
+
+    @torch.no_grad()
+    def denoise(noisy: Tensor, t: int) -> Tensor:
+        with mixed_precision(model.device):
+            output = model.predict(noisy, torch.full((len(noisy),), t, device=model.device), latents)
+        return to_noise(blueprint.target, output, noisy, float(model.schedule.alpha_bar[t]))
+
+    streams = _streams(seed, shapes, _POINT_STREAM, model.device)
+    noise = partial(_normal, streams, max(points, model.denoiser.anchors), 3)
+    schedule = model.schedule.strided(blueprint.sampler_steps)
+    for t, x, mean in SAMPLERS[blueprint.sampler](denoise, schedule, noise):
+        yield State(t, x[:, :points], mean[:, :points])
+
+
+def to_data_units(model: ShapeModel, points: Tensor) -> Clouds:
+    return _narrowed(
+        (points.double() * model.scale + model.center).cpu().numpy(),
+        model.center.cpu().numpy(),
+        model.scale.item(),
+    )
+
+
+def _narrowed(clouds: Clouds, center: Clouds, scale: float) -> Clouds:
+    """As float32, unless that would lose the detail of shapes far from the origin or in extreme units."""
+    return (
+        clouds.astype(np.float32) if np.abs(center).max() < 1e3 * scale and 1e-15 < scale < 1e15 else clouds
+    )
+
+
+def decode(model: ShapeModel, latents: Tensor, points: int, seed: int, shapes: Sequence[int] = ()) -> Clouds:
+    """A cloud for each latent, (S, points, 3). `shapes` numbers their noise streams, from 0 by default."""
+    shapes = shapes or range(len(latents))
+    parts = []
+    for batch in progress(batches(model, len(latents), points), what="sampling"):
+        part = slice(batch.start, batch.stop)
+        (last,) = deque(states(model, latents[part], points, seed, shapes[part]), maxlen=1)
+        parts.append(to_data_units(model, last.x))
+    clouds = np.concatenate(parts)
+    if not np.isfinite(clouds).all():
+        raise InputError("the model gave points that are not finite. Train it again.")
+    return clouds
+
+
+def sample(model: ShapeModel, shapes: int, points: int, seed: int) -> Clouds:
+    return decode(model, prior_path(model, shapes, seed)[-1], points, seed)
+
+
+def _own_frame(model: ShapeModel, cloud: Clouds) -> tuple[Clouds, float]:
+    """The centre and scale that take a cloud to the units the model was trained from."""
+    if model.blueprint.normalise == "pooled":
+        return np.zeros(3), 1.0
+    center = cloud.mean(0, dtype=np.float64)
+    return center, float((cloud - center).std()) or 1.0
+
+
+def normalised(model: ShapeModel, cloud: Clouds) -> Tensor:
+    center, scale = _own_frame(model, cloud)
+    return (
+        (torch.tensor((cloud - center) / scale, device=model.device) - model.center) / model.scale
+    ).float()
+
+
+@torch.no_grad()
+def encode(model: ShapeModel, clouds: Iterable[Clouds], total: int | None = None) -> Tensor:
+    """The posterior mean of each cloud, (S, latent).
+
+    The encoder knows one point density, so it reads up to eight random parts of that size, and averages.
+    """
+    size, means = model.blueprint.encoder_points, []
+    for cloud in progress(clouds, what="encoding", total=total):
+        order = np.lexsort(cloud.T)[np.random.default_rng(0).permutation(len(cloud))]
+        parts = np.resize(order, (np.clip(len(cloud) // size, 1, 8), size))
+        with mixed_precision(model.device):
+            means.append(model.posterior(normalised(model, cloud)[parts])[0].mean(0))
+    return torch.stack(means)
+
+
+def _blend(
+    model: ShapeModel, clouds: Sequence[Clouds] | Clouds, weights: Clouds, points: int, seed: int
+) -> Clouds:
+    """Decode mixtures of the clouds' latents, a row of `weights` each, all from the same noise."""
+    latents = torch.tensor(weights, dtype=torch.float32, device=model.device) @ encode(model, clouds)
+    centers, scales = map(np.array, zip(*(_own_frame(model, cloud) for cloud in clouds), strict=True))
+    decoded = decode(model, latents, points, seed, [0] * len(latents))
+    if model.blueprint.normalise == "pooled":
+        return decoded
+    return _narrowed(
+        decoded * (weights @ scales)[:, None, None] + (weights @ centers)[:, None], centers, scales.min()
+    )
+
+
+def reconstruct(model: ShapeModel, clouds: Sequence[Clouds] | Clouds, points: int, seed: int) -> Clouds:
+    return _blend(model, clouds, np.eye(len(clouds)), points, seed)
+
+
+def interpolate(
+    model: ShapeModel, first: Clouds, last: Clouds, shapes: int, points: int, seed: int
+) -> Clouds:
+    """Shapes along the line between two latents. Its ends are the two reconstructions."""
+    return _blend(model, [first, last], np.linspace([1, 0], [0, 1], shapes), points, seed)

@@ -1,0 +1,79 @@
+"""Layers that the 3D networks share."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+
+def mlp(widths: Sequence[int], *, plain_end: bool = False) -> nn.Sequential:
+    """Linear layers through `widths`, each followed by SiLU but for the last when `plain_end`."""
+    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.SiLU())]
+    for layer in layers[::2]:
+        nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+    return nn.Sequential(*(layers[:-1] if plain_end else layers))
+
+
+def zeroed(layer: nn.Linear) -> nn.Linear:
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
+class Waves(nn.Module):
+    """x, sin(fx) and cos(fx) on each axis, (..., D) to (..., width), for `count` frequencies f from 1 up."""
+
+    frequencies: Tensor
+
+    def __init__(self, dimensions: int, count: int, highest: float) -> None:
+        super().__init__()
+        frequencies = torch.logspace(0, math.log10(highest), count)
+        self.register_buffer("frequencies", torch.kron(frequencies[None], torch.eye(dimensions)))
+        self.width = dimensions * (1 + 2 * count)
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, enabled=False):  # Half precision would scramble the phases.
+            phase = x @ self.frequencies
+        return torch.cat([x, phase.sin(), phase.cos()], -1)
+
+
+class Context(nn.Module):
+    """What a denoiser is told: times in [0, 1], (B,), and latents, (B, L), to (B, width)."""
+
+    def __init__(self, latent: int, width: int) -> None:
+        super().__init__()
+        self.waves = Waves(1, 8, 30)
+        self.network = mlp([self.waves.width + latent, width, width])
+
+    def forward(self, time: Tensor, latent: Tensor) -> Tensor:
+        return self.network(torch.cat([self.waves(time[:, None]), latent], -1))
+
+
+class Modulated(nn.Module):
+    """A per-point layer that its shape's context scales and shifts: (B, N, in), (B, C) to (B, N, out)."""
+
+    def __init__(self, inputs: int, outputs: int, context: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(inputs, outputs, bias=False)
+        self.modulation = zeroed(nn.Linear(context, 2 * outputs))
+
+    def forward(self, features: Tensor, context: Tensor) -> Tensor:
+        scale, shift = self.modulation(context)[:, None].chunk(2, -1)
+        output = nn.functional.silu(torch.addcmul(shift, self.linear(features), 1 + scale))
+        return features + output if features.shape == output.shape else output
+
+
+class Trunk(nn.Module):
+    """Modulated layers from each point's features to its 3D prediction."""
+
+    def __init__(self, widths: Sequence[int], context: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(Modulated(*pair, context) for pair in pairwise(widths))
+        self.head = zeroed(nn.Linear(widths[-1], 3))
+
+    def forward(self, features: Tensor, context: Tensor) -> Tensor:
+        for layer in self.layers:
+            features = layer(features, context)
+        return self.head(features)

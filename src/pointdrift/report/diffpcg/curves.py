@@ -1,0 +1,26 @@
+"""Figure 8: sample quality over training, for both priors."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pointdrift.report.diffpcg.labels import PRIORS
+from pointdrift.report.figure import new_figure
+
+#: TensorBoard's default, which the paper uses.
+SMOOTHING = 0.6
+
+
+def training_figure(curves: pd.DataFrame) -> Figure:
+    categories = curves.groupby("category", sort=False)
+    columns = min(3, len(categories))
+    rows = -(-len(categories) // columns)
+    figure = new_figure(max(5.5, 3.4 * columns), 2.7 * rows + 0.4)
+    for index, (category, frame) in enumerate(categories, start=1):
+        axes = figure.add_subplot(rows, columns, index)
+        for colour, (variant, name) in zip(("C1", "C0"), PRIORS.items(), strict=True):
+            seeds = frame[frame.variant == variant].pivot(index="step", columns="seed", values="mmd_cd") * 1e3
+            axes.plot(seeds, color=colour, alpha=0.3, linewidth=0.9)
+            axes.plot(seeds.mean(axis=1).ewm(alpha=1 - SMOOTHING).mean(), color=colour, label=name)
+        axes.set(title=category, xlabel="Training step", ylabel="MMD-CD × 10³")
+    figure.axes[0].legend()
+    return figure

@@ -1,0 +1,63 @@
+"""Figures 1, 6, 7 and 9: rendered shapes, in a grid."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from pointdrift.files import StrPath
+from pointdrift.report.figure import new_figure
+
+#: Categories in one figure. The renders of any others are files of their own.
+MOST_CATEGORIES = 6
+
+
+@dataclass(frozen=True)
+class Row:
+    """One method's renders of one category."""
+
+    tiles: list[np.ndarray]
+    category: str
+    method: str
+    points: int
+    source: str
+
+
+def read_row(path: StrPath) -> Row:
+    with Image.open(path) as image:
+        notes = json.loads(image.info["pointdrift"])
+        tiles = np.split(np.asarray(image), image.width // image.height, axis=1)
+    return Row(tiles, *(notes[key] for key in ("category", "method", "points", "source")))
+
+
+def _grid(cells: Sequence[Sequence[np.ndarray]], rows: Sequence[str], columns: Sequence[str]) -> Figure:
+    widths = [cell.shape[1] / cell.shape[0] for cell in cells[0]]
+    tile = min(2.0, 11 / sum(widths))
+    figure = new_figure(max(5, tile * sum(widths) + 0.5), tile * len(rows) + 0.6)
+    grid = figure.subplots(len(rows), len(columns), squeeze=False, width_ratios=widths)
+    for i, j in np.ndindex(grid.shape):
+        grid[i, j].imshow(cells[i][j], interpolation="none")
+        grid[i, j].set(xticks=[], yticks=[], frame_on=False)
+        grid[i, j].set(title="" if i else columns[j], ylabel="" if j else rows[i])
+    return figure
+
+
+def samples_figure(rows: Sequence[Row]) -> Figure:
+    """A row for each category."""
+    shown = rows[:MOST_CATEGORIES]
+    return _grid([[np.hstack(row.tiles)] for row in shown], [row.category for row in shown], [""])
+
+
+def comparison_figure(rows: Sequence[Row], names: Mapping[str, str]) -> Figure:
+    """A row for each method, with the categories side by side."""
+    categories = list(dict.fromkeys(row.category for row in rows))[:MOST_CATEGORIES]
+    methods = {row.method: row.points for row in rows}
+    each = min(max(1, 6 // len(categories)), *(len(row.tiles) for row in rows))
+    tiles = {(row.method, row.category): np.hstack(row.tiles[:each]) for row in rows}
+    labels = [f"{names.get(method, method)}\n{points:,} points" for method, points in methods.items()]
+    return _grid(
+        [[tiles[method, category] for category in categories] for method in methods], labels, categories
+    )

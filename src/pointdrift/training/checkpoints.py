@@ -1,0 +1,67 @@
+"""Checkpoints: side files that let a killed job go on from where it was."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from pointdrift.errors import InputError
+from pointdrift.models.storage import load_tensors, save_tensors
+from pointdrift.progress import log
+
+KIND = "checkpoint"
+
+
+class Checkpoints:
+    """The two latest states of one piece of work, in a folder of their own.
+
+    `key` spells out all that the work depends on. States saved under another key are never loaded.
+    """
+
+    def __init__(self, folder: Path, key: str, seconds: float) -> None:
+        self.folder, self.seconds = folder, seconds
+        self.key = hashlib.sha256(key.encode()).hexdigest()[:16]
+        self._saved = time.monotonic()
+
+    def due(self) -> bool:
+        return time.monotonic() - self._saved >= self.seconds
+
+    def save(self, step: int, state: Mapping[str, Tensor]) -> None:
+        path = self.folder / f"{self.key}-{step:09}.safetensors"
+        save_tensors(path, KIND, state, {"step": step, "digest": self._digest(step, state)})
+        for old in self._files()[2:]:
+            old.unlink()
+        self._saved = time.monotonic()
+        log.debug("checkpoint at step %d", step)
+
+    def latest(self) -> tuple[int, dict[str, Tensor]]:
+        """The newest intact state and its step, or step 0 and nothing."""
+        for path in self._files():
+            try:
+                state, about = load_tensors(path, KIND)
+                if about["digest"] == self._digest(about["step"], state):
+                    log.info("resuming from the checkpoint at step %d", about["step"])
+                    return about["step"], state
+            except (InputError, ValueError, KeyError):
+                pass
+            log.warning("%s is damaged, and is set aside", path)
+            path.replace(path.with_suffix(".damaged"))
+        return 0, {}
+
+    def clear(self) -> None:
+        """Call once the work's outputs are written."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.glob(f"{self.key}-*.safetensors"), reverse=True)
+
+    def _digest(self, step: int, state: Mapping[str, Tensor]) -> str:
+        digest = hashlib.sha256(f"{self.key} {step}".encode())
+        for name in sorted(state):
+            digest.update(name.encode())
+            digest.update(state[name].detach().cpu().contiguous().flatten().view(torch.uint8).numpy())
+        return digest.hexdigest()

@@ -1,0 +1,154 @@
+"""Gradient descent that can be stopped at any moment and resumed, bit for bit."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pointdrift.errors import InputError
+from pointdrift.models.devices import clock
+from pointdrift.models.storage import prefixed, under
+from pointdrift.progress import progress
+from pointdrift.training.checkpoints import Checkpoints
+from pointdrift.training.muon import Muon
+
+#: Draws a batch from the given stream; returns `loss` and whatever else is worth a curve.
+Loss = Callable[[torch.Generator], dict[str, Tensor]]
+#: Steps between looks at the loss. A look waits for the GPU.
+LOOK = 25
+
+
+@dataclass(frozen=True)
+class Descent:
+    """Learning rates warm up, hold, and fall linearly to zero over the last `decay` of the steps.
+
+    With a `muon` rate, the hidden matrices use Muon and the rest Adam.
+    """
+
+    steps: int
+    adam: float
+    muon: float = 0.0
+    weight_decay: float = 0.0
+    decay: float = 0.7
+    clip: float = 10.0
+    #: The horizon of the weights' moving average, as a share of the steps.
+    averaging: float = 0.01
+
+    def pace(self, step: int) -> float:
+        return min(1, (step + 1) / min(100, self.steps / 10), (1 - step / self.steps) / self.decay)
+
+
+class Outcome(NamedTuple):
+    curves: dict[str, list[float]]
+    snapshots: dict[int, dict[str, Tensor]]
+    seconds: float
+
+
+class Learner:
+    """A module with its optimisers and the moving average of its weights."""
+
+    def __init__(self, module: nn.Module, descent: Descent, fused: bool = True) -> None:
+        self.module, self.descent = module, descent
+        self.weights = dict(module.named_parameters())
+        self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        hidden = [w for w in self.weights.values() if descent.muon and w.ndim > 1 and min(w.shape[:2]) >= 16]
+        others = [w for w in self.weights.values() if not any(w is matrix for matrix in hidden)]
+        self.optimisers: list[tuple[torch.optim.Optimizer, float]] = [
+            (torch.optim.Adam(others, betas=(0.9, 0.99), eps=1e-12, fused=fused), descent.adam),
+            *([(Muon(hidden, descent.muon, descent.weight_decay), descent.muon)] if hidden else []),
+        ]
+
+    def update(self, step: int, loss: Tensor) -> None:
+        weights = list(self.weights.values())
+        for weight in weights:
+            weight.grad = None
+        loss.backward()
+        nn.utils.clip_grad_norm_(weights, self.descent.clip, foreach=True)
+        for optimiser, rate in self.optimisers:
+            optimiser.param_groups[0]["lr"] = rate * self.descent.pace(step)
+            optimiser.step()
+        horizon = max(1, min(self.descent.averaging * self.descent.steps, step / 4))
+        with torch.no_grad():
+            torch._foreach_lerp_(list(self.average.values()), weights, 1 / horizon)
+
+    def state(self) -> dict[str, Tensor]:
+        state = prefixed("weights", self.module.state_dict()) | prefixed("average", self.average)
+        for i, (optimiser, _) in enumerate(self.optimisers):
+            for j, slots in optimiser.state_dict()["state"].items():
+                state |= prefixed(f"optimiser/{i}/{j}", slots)
+        return {name: tensor.clone() for name, tensor in state.items()}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.module.load_state_dict(under("weights", state))
+        for name, tensor in under("average", state).items():
+            self.average[name].copy_(tensor)
+        for i, (optimiser, _) in enumerate(self.optimisers):
+            count = len(optimiser.param_groups[0]["params"])
+            slots = {j: found for j in range(count) if (found := under(f"optimiser/{i}/{j}", state))}
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": slots})
+
+
+def descend(
+    module: nn.Module, loss: Loss, descent: Descent, seed: int, checkpoints: Checkpoints, snapshots: int = 0
+) -> Outcome:
+    """Train `module` and leave it holding its averaged weights.
+
+    Step k draws its shapes, points, times and noise from a stream seeded by (seed, k). So a checkpoint's
+    step is also its random state and its place in the data.
+    """
+    learner = Learner(module, descent)
+    random = torch.Generator(next(module.parameters()).device)
+    snapshot_steps = set(np.linspace(0, descent.steps, snapshots + 1)[1:].round().astype(int).tolist())
+    done, good = checkpoints.latest()
+    if good:
+        learner.restore(good)
+    record = under("record", good)
+    began = clock(random.device) - float(record.get("seconds", 0))
+
+    def diverged(step: int, cause: str) -> InputError:
+        if good:
+            checkpoints.save(done, good)
+        kept = (
+            f"The last good state, at step {done}, is in {checkpoints.folder}."
+            if good
+            else "No step was good."
+        )
+        return InputError(f"training diverged by step {step}: {cause}. {kept} Look for outliers in the data.")
+
+    terms: list[dict[str, Tensor]] = []
+    with progress(what="training", total=descent.steps, initial=done) as bar:
+        for step in range(done + 1, descent.steps + 1):
+            random.manual_seed(int(np.random.SeedSequence([seed, step]).generate_state(1, np.uint64)[0]))
+            try:
+                values = loss(random)
+                learner.update(step - 1, values["loss"])
+            except AssertionError as error:  # How torchdiffeq reports a solve that went wrong.
+                raise diverged(step, f"the ODE solve failed ({str(error).split(':')[0]})") from error
+            terms.append({name: value.detach() for name, value in values.items()})
+            if step in snapshot_steps:
+                averaged = {name: weight.to("cpu", copy=True) for name, weight in learner.average.items()}
+                record |= prefixed(f"snapshot/{step}", averaged)
+            if step % LOOK and step < descent.steps:
+                continue
+            means = {name: torch.stack([term[name] for term in terms]).mean().item() for name in values}
+            if not math.isfinite(means["loss"] + nn.utils.get_total_norm(learner.weights.values()).item()):
+                raise diverged(step, "the loss or the weights are not finite")
+            for name, value in {"step": step, **means}.items():
+                curve = record.get(f"curve/{name}", torch.empty(0))
+                record[f"curve/{name}"] = torch.cat([curve, torch.tensor([value])])
+            record["seconds"] = torch.tensor(clock(random.device) - began)
+            bar.set_postfix_str(f"loss {means['loss']:.4f}", refresh=False)
+            bar.update(step - done)
+            done, good, terms = step, learner.state() | prefixed("record", record), []
+            if checkpoints.due() or step == descent.steps:
+                checkpoints.save(done, good)
+    module.load_state_dict(learner.average, strict=False)
+    return Outcome(
+        {name: curve.tolist() for name, curve in under("curve", record).items()},
+        {step: under(f"snapshot/{step}", record) for step in sorted(snapshot_steps) if step},
+        float(record["seconds"]),
+    )

@@ -1,0 +1,81 @@
+"""Diff-PCG's training objective (eq. 16 and Algorithm 1)."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad, scaled_dot_product_attention
+
+from pointdrift.diffusion.process import diffuse, training_target
+from pointdrift.models.devices import mixed_precision
+from pointdrift.models.diffpcg import ShapeModel
+from pointdrift.training.feed import Feed, rotate
+from pointdrift.training.recipes import Recipe
+
+
+def expected_clean(clouds: Tensor, noisy: Tensor, alpha_bar: Tensor) -> Tensor:
+    """E[x_0 | x_t], (B, N, 3), if x_0 is one of `clouds`, (B, M, 3).
+
+    This is `diffusion.optimal` written as attention, which is batched and never holds the N × M weights.
+    """
+    centres = alpha_bar.sqrt() * clouds
+    queries = pad(noisy, (0, 1), value=1) / (1 - alpha_bar)
+    keys = torch.cat([centres, -0.5 * centres.square().sum(-1, keepdim=True)], -1)
+    values = pad(clouds, (0, 1))
+    return scaled_dot_product_attention(queries[:, None], keys[:, None], values[:, None], scale=1)[
+        :, 0, :, :3
+    ]
+
+
+class Objective:
+    """l_p + kl_weight · l_z on a random batch. Only the networks' matrix products leave float32.
+
+    With witnesses, the target is averaged over which of them each noisy point came from (Xu et al., 2023).
+    The gradient keeps its mean and loses most of its noise.
+    """
+
+    def __init__(self, model: ShapeModel, recipe: Recipe, feed: Feed, up: str) -> None:
+        self.model, self.recipe, self.feed, self.up = model, recipe, feed, up
+        self.alpha_bar = torch.tensor(model.schedule.alpha_bar, dtype=torch.float32, device=model.device)
+        self.precision = mixed_precision(model.device)
+
+    def __call__(self, random: torch.Generator) -> dict[str, Tensor]:
+        model, recipe, seen = self.model, self.recipe, self.recipe.blueprint.encoder_points
+        clouds = self.feed.draw(
+            recipe.batch, seen + max(recipe.levels * recipe.points, recipe.witnesses), random
+        )
+        if recipe.rotate:
+            clouds = rotate(clouds, self.up, random)
+        with self.precision:
+            mean, log_variance = model.posterior(clouds[:, :seen])
+        if model.prior is None:
+            loss = self._denoising(clouds[:, seen:], mean, random)
+            return {"loss": loss, "denoising": loss}
+        latent = mean + (0.5 * log_variance).exp() * torch.empty_like(mean).normal_(generator=random)
+        denoising = self._denoising(clouds[:, seen:], latent, random)
+        entropy = 0.5 * (log_variance + math.log(2 * math.pi * math.e)).sum(-1)
+        kl = (-model.prior.log_density(latent) - entropy).mean()  # eq. 9
+        return {"loss": denoising + recipe.kl_weight * kl, "denoising": denoising, "kl": kl}
+
+    def _denoising(self, clouds: Tensor, latent: Tensor, random: torch.Generator) -> Tensor:
+        """l_p, with every time weighted alike (Ho et al., 2020)."""
+        recipe, steps = self.recipe, self.model.schedule.steps
+        clean = (
+            clouds[:, : recipe.levels * recipe.points]
+            .unflatten(1, (recipe.levels, -1))
+            .transpose(0, 1)
+            .flatten(0, 1)
+        )
+        # One time from each equal slice of the range: still uniform, with less variance.
+        count = len(clean)
+        offset = torch.randint(steps, (count,), generator=random, device=clean.device)
+        t = 1 + (torch.arange(count, device=clean.device) * steps + offset) // count
+        alpha_bar = self.alpha_bar[t, None, None]
+        noise = torch.empty_like(clean).normal_(generator=random)
+        noisy = diffuse(clean, noise, alpha_bar)
+        if recipe.witnesses:
+            clean = expected_clean(clouds.repeat(recipe.levels, 1, 1), noisy, alpha_bar)
+            noise = (noisy - alpha_bar.sqrt() * clean) / (1 - alpha_bar).sqrt()
+        with self.precision:
+            output = self.model.predict(noisy, t, latent.repeat(recipe.levels, 1))
+        return (output - training_target(recipe.blueprint.target, clean, noise, alpha_bar)).square().mean()

@@ -1,0 +1,107 @@
+"""What each variant is at each size, and how it is trained. docs/diffpcg.md gives the reasons."""
+
+from dataclasses import dataclass, replace
+
+from pointdrift.models.diffpcg import Blueprint
+from pointdrift.training.descent import Descent
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A step takes `batch` shapes, each at `levels` diffusion times with `points` points apiece."""
+
+    blueprint: Blueprint
+    descent: Descent
+    batch: int
+    levels: int
+    points: int
+    #: If not 0, the target is averaged over this many of the shape's points. See `Objective`.
+    witnesses: int = 0
+    kl_weight: float = 5e-5
+    rotate: bool = False
+    snapshots: int = 0
+
+
+# fmt: off
+_PAPER = {
+    "small": Recipe(
+        Blueprint(
+            latent=32,
+            encoder={"kind": "pvcnn", "blocks": [[8, 8], [16, 4]], "waves": 4, "widths": [64, 128], "head": 128},
+            encoder_points=192,
+            prior={"kind": "cnf", "width": 64, "tolerance": 1e-2, "adjoint": False},
+            denoiser={
+                "kind": "pointwisenet", "context": 128, "waves": 6, "highest": 12, "widths": [96] * 4,
+                "anchors": 32, "neighbours": 4, "local": [16], "words": 8, "kept": 3, "semantic": [9],
+            },
+            schedule={"kind": "linear", "steps": 100, "first": 1e-4, "last": 0.08},
+            target="epsilon", sampler="ancestral", sampler_steps=50,
+        ),
+        Descent(steps=1800, adam=4e-3, muon=0.012, weight_decay=0.05),
+        batch=16, levels=2, points=96, witnesses=512,
+    ),
+    "medium": Recipe(
+        Blueprint(
+            latent=128,
+            encoder={"kind": "pvcnn", "blocks": [[16, 8], [32, 4]], "waves": 5, "widths": [128, 256], "head": 256},
+            encoder_points=256,
+            prior={"kind": "cnf", "width": 128, "tolerance": 1e-2, "adjoint": False},
+            denoiser={
+                "kind": "pointwisenet", "context": 128, "waves": 7, "highest": 20, "widths": [128] * 5,
+                "anchors": 48, "neighbours": 8, "local": [32], "words": 16, "kept": 3, "semantic": [19],
+            },
+            schedule={"kind": "linear", "steps": 200, "first": 1e-4, "last": 0.05},
+            target="epsilon", sampler="ancestral", sampler_steps=200,
+        ),
+        Descent(steps=16_000, adam=3e-3, muon=0.008, weight_decay=0.05),
+        batch=24, levels=2, points=96, witnesses=512,
+    ),
+    "full": Recipe(
+        Blueprint(
+            latent=256,
+            encoder={
+                "kind": "pvcnn", "blocks": [[64, 32], [128, 16], [128, 16]], "waves": 6, "widths": [512, 2048],
+                "head": 512,
+            },
+            encoder_points=2048,
+            prior={"kind": "cnf", "width": 256, "tolerance": 1e-5, "adjoint": True},
+            denoiser={
+                "kind": "pointwisenet", "context": 256, "waves": 8, "highest": 32,
+                "widths": [128, 256, 512, 256, 128], "anchors": 512, "neighbours": 16, "local": [128, 128],
+                "words": 32, "kept": 3, "semantic": [128, 256],
+            },
+            schedule={"kind": "linear", "steps": 200, "first": 1e-4, "last": 0.05},
+            target="epsilon", sampler="ancestral", sampler_steps=200,
+        ),
+        Descent(steps=200_000, adam=1e-3, decay=0.5),
+        batch=64, levels=1, points=2048, kl_weight=1e-4,
+    ),
+}
+# fmt: on
+_FIGURE_8_SNAPSHOTS = 20
+
+
+def recipe(variant: str, size: str, steps: int | None = None) -> Recipe:
+    """`variant` is one of the settings', or `autoencoder`, or `joint`: the auto-encoder of Table 4."""
+    paper = _PAPER[size]
+    blueprint = paper.blueprint
+    match variant:
+        case "cnf":
+            chosen = replace(paper, snapshots=_FIGURE_8_SNAPSHOTS)
+        case "gaussian":
+            gaussian = replace(blueprint, prior={"kind": "gaussian"})
+            chosen = replace(paper, blueprint=gaussian, snapshots=_FIGURE_8_SNAPSHOTS)
+        case "pointnet":
+            trunk = {key: blueprint.denoiser[key] for key in ("context", "waves", "highest", "widths")}
+            encoder = {**blueprint.encoder, "blocks": []}
+            chosen = replace(
+                paper, blueprint=replace(blueprint, encoder=encoder, denoiser={"kind": "per-point", **trunk})
+            )
+        case "autoencoder":
+            chosen = replace(paper, blueprint=replace(blueprint, prior=None))
+        case "joint":
+            joint = replace(blueprint, latent=max(blueprint.latent, 128), prior=None, normalise="each")
+            chosen = replace(paper, blueprint=joint, rotate=True)
+        case _:
+            raise ValueError(f"no variant {variant!r}")
+    return replace(chosen, descent=replace(chosen.descent, steps=steps)) if steps else chosen

@@ -1,0 +1,137 @@
+from urllib.parse import unquote
+
+from pointdrift.data.cloudsets import find_cloud_set
+
+PCG = settings.diffpcg
+SHAPES_OUT = f"{OUT}/diffpcg"
+JOINT = f"{OUT}/autoencoder"
+SCORING = {"size": PCG.size, **PCG.scoring.model_dump(exclude={"protocols"})}
+#: Shapes in a row of renders.
+GALLERY = 4
+
+
+def chosen(names):
+    return list(dict.fromkeys(category_named(PCG.data, name) for name in names))
+
+
+def default_categories():
+    """The paper's three if the data has them all, and otherwise all that it has."""
+    present = categories_of(PCG.data)
+    papers = ["airplane", "chair", "car"]
+    return papers if set(papers) <= {name.lower() for name in present} else present
+
+
+CATEGORIES = [
+    folder_name(name) for name in chosen(default_categories() if PCG.categories == "auto" else PCG.categories)
+]
+JOINT_CATEGORIES = chosen(categories_of(PCG.data) if PCG.autoencoder.categories == "all" else PCG.autoencoder.categories)
+VARIANTS = PCG.variants
+#: The paper's own model stands in every comparison.
+COMPARED = list(dict.fromkeys(["cnf", *VARIANTS]))
+PRIORS = ["gaussian", "cnf"]
+#: What reconstructs one category. A small run spares itself a model for that alone.
+RECONSTRUCTOR = "cnf" if PCG.size == "small" else "autoencoder"
+#: Table 4's sets by folder name, as (name, data, up). The data's own categories serve if none is listed.
+LABELLED = {
+    folder_name(name): (name, getattr(entry, "data", entry), getattr(entry, "up", "auto"))
+    for name, entry in PCG.classification.items()
+} or {"categories": (None, PCG.data, PCG.up) for _ in categories_of(PCG.data)[1:]}
+
+for name, data, _ in LABELLED.values():
+    if len(categories_of(data)) < 2:
+        refuse(f"{data}: diffpcg.classification needs a category for each of at least two classes.")
+
+
+wildcard_constraints:
+    run=r"(cnf|gaussian|pointnet|tuned|autoencoder)(/seed\d+)?",
+    protocol="[a-z]+",
+
+
+def runs(variants):
+    """Each variant's folders: its own for the first seed, and one inside it for each of the others."""
+    return [variant + (f"/seed{seed}" if seed else "") for variant in variants for seed in range(PCG.seeds)]
+
+
+def each(file, folders, **wildcards):
+    """`file` in each of these folders of each category."""
+    return expand(f"{SHAPES_OUT}/{{category}}/{{folder}}/{file}", category=CATEGORIES, folder=folders, **wildcards)
+
+
+def others(kind):
+    """The folders of other methods, from the setting `compare` or `reconstructions`."""
+    return [f"{kind}/{folder_name(name)}" for name in getattr(PCG, kind)]
+
+
+def method_of(wildcards):
+    return unquote(wildcards.run.split("/")[-1]) if is_theirs(wildcards.run) else wildcards.run.split("/")[0]
+
+
+def is_theirs(run):
+    return run.startswith(("compare/", "reconstructions/"))
+
+
+def seed_of(wildcards):
+    return 0 if is_theirs(wildcards.run) else int(wildcards.run.partition("/seed")[2] or 0)
+
+
+def shapes_in(wildcards):
+    return prepared(PCG.data, unquote(wildcards.category), PCG.up)
+
+
+def joint_shapes(wildcards):
+    return [prepared(PCG.data, name, PCG.up) for name in JOINT_CATEGORIES]
+
+
+def labelled_shapes(wildcards):
+    _, data, up = LABELLED[wildcards.labelled]
+    return [prepared(data, name, up) for name in categories_of(data)]
+
+
+def their_clouds(wildcards):
+    """Another method's file, or its folder and all that is in it, so that an edit to any is noticed."""
+    kind, name = wildcards.run.split("/")
+    found = checked(find_cloud_set, getattr(PCG, kind)[unquote(name)], unquote(wildcards.category))
+    return {"theirs": str(found), "members": sorted(map(str, found.rglob("*")))}
+
+
+def scored_shapes(wildcards):
+    if is_theirs(wildcards.run):
+        return their_clouds(wildcards)
+    folder = f"{SHAPES_OUT}/{wildcards.category}/{wildcards.run}"
+    ours = {"samples": f"{folder}/samples.parquet", "curves": f"{folder}/training.parquet"}
+    return {} if wildcards.run == "train" else ours
+
+
+def rendered_shapes(wildcards):
+    folder = f"{SHAPES_OUT}/{wildcards.category}"
+    if is_theirs(wildcards.run):
+        return their_clouds(wildcards)
+    if wildcards.run == "reference":
+        return {}
+    if wildcards.run == "reconstructed":
+        return {"ours": f"{folder}/{RECONSTRUCTOR}/reconstructions.parquet"}
+    return {"ours": f"{folder}/{wildcards.run}/gallery.parquet"}
+
+
+def renders(folders):
+    return expand(f"{OUT}/renders/{{category}}/{{folder}}.png", category=CATEGORIES, folder=folders)
+
+
+def scores(folders):
+    return each("scores-{protocol}.parquet", folders, protocol=PCG.scoring.protocols)
+
+
+#: The rows of each figure of renders, and what each table reads.
+GALLERIES = {
+    "1": ["cnf"],
+    "6": [*COMPARED, *others("compare"), "reference"],
+    "7": PRIORS,
+    "9": ["reference", "reconstructed", *others("reconstructions")],
+}
+TABLES = {
+    "1": scores([*runs(COMPARED), *others("compare"), "train"]),
+    "2": scores(runs(PRIORS)),
+    "3": [*each("errors.parquet", [RECONSTRUCTOR]), f"{JOINT}/errors.parquet"],
+    "4": expand(f"{JOINT}/classification/{{labelled}}.parquet", labelled=LABELLED),
+}
+ANATOMY = f"{SHAPES_OUT}/{'chair' if 'chair' in CATEGORIES else CATEGORIES[0]}/cnf/anatomy.npz"
