@@ -120,7 +120,7 @@ rule injected_diagnostics:
 rule injected_metrics:
     input:
         tables=INJECTED_CLAIM_INPUTS,
-        printed=PROJECT / "resources" / "printed" / "injected.csv",
+        printed=f"{PRINTED}/injected.csv",
     output:
         table("injected_metrics"),
     log:

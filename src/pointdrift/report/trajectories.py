@@ -7,7 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pointdrift.report.figure import new_figure
-from pointdrift.report.trajectories_clouds import Array, clusters_panel, frame, paths_panel, scatter, viewed
+from pointdrift.report.trajectories_clouds import (
+    Array,
+    clusters_panel,
+    corners,
+    frame,
+    paths_panel,
+    scatter,
+    viewed,
+)
 from pointdrift.report.trajectories_curves import (
     Compared,
     alignment_panel,
@@ -30,7 +38,8 @@ def overview(title: str, models: Compared, lead: str, run: Trajectories, data: A
     figure, grid = panels(title, 2)
     _six_panels(grid, models, lead, run, {lead: models[lead]})
     scatter(grid[0, 0], data, "k", 7 if len(data) < 500 else 4)
-    frame(grid[0, 0], run.positions[0, -1], "(a) Data")
+    for axes, name in zip(grid[0], ("(a) Data", grid[0, 1].get_title()), strict=False):
+        frame(axes, name, corners(data), corners(run.positions[0, -1]))
     return figure
 
 
@@ -40,7 +49,7 @@ def comparison(title: str, models: Compared, lead: str, run: Trajectories) -> Fi
     _six_panels(grid, models, lead, run, models)
     start = _first_cloud(run)[0]
     scatter(grid[0, 0], start)
-    frame(grid[0, 0], start, "(a) Start")
+    frame(grid[0, 0], "(a) Start", corners(start))
     drift, settled, excess, choice = grid[2]
     if "drift_velocity" in models[lead].steps:
         compare(drift, models, "drift_velocity", title="(h) Model's drift", ylabel="mean distance a step")
@@ -62,12 +71,13 @@ def formation(title: str, runs: Mapping[str, Trajectories], steps: Mapping[str, 
     figure.suptitle(title)
     for row, (name, run) in enumerate(runs.items()):
         clouds = _first_cloud(run)[list(steps[name])]
+        boxes = corners(clouds[0], 0.98), corners(clouds[-1])
         for column, (step, cloud) in enumerate(zip(steps[name], clouds, strict=True)):
             axes = figure.add_subplot(len(runs), columns, row * columns + column + 1)
             scatter(axes, cloud, size=3)
             t = run.times[step]
             when = f"step {step}, t = {t:.4g}" if isinstance(t, np.floating) else f"step {step}, t = {t}"
-            frame(axes, clouds, f"{name}: {when}" if len(runs) > 1 else when, share=0.99)
+            frame(axes, f"{name}: {when}" if len(runs) > 1 else when, *boxes)
     return figure
 
 
@@ -94,7 +104,7 @@ def name_models(axes: Axes) -> None:
 def _six_panels(grid: np.ndarray, models: Compared, lead: str, run: Trajectories, aligned: Compared) -> None:
     positions, found = _first_cloud(run), models[lead]
     scatter(grid[0, 1], positions[-1])
-    frame(grid[0, 1], positions[-1], f"{positions.shape[1]:,} generated points")
+    frame(grid[0, 1], f"{positions.shape[1]:,} generated points", corners(positions[-1]))
     alignment_panel(grid[0, 2], aligned, "(b) Alignment")
     displacement_panel(grid[0, 3], models, "(c) Displacement")
     if len(models) > 1:

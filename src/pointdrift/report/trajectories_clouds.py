@@ -21,10 +21,14 @@ def viewed(points: Array, up: str = "y") -> Array:
     return np.roll(points, 1 - "xyz".index(up), axis=-1) @ camera
 
 
-def frame(axes: Axes, around: Array, title: str, *, share: float = 0.998) -> None:
-    """A bare square panel that holds `share` of the points `around` on each axis."""
-    flat = around[..., :2].reshape(-1, 2)
-    low, high = np.quantile(flat, [(1 - share) / 2, (1 + share) / 2], axis=0)
+def corners(points: Array, share: float = 0.996) -> Array:
+    """Two corners of the box that holds `share` of the points on each axis, so that strays do not count."""
+    return np.quantile(points[..., :2].reshape(-1, 2), [(1 - share) / 2, (1 + share) / 2], axis=0)
+
+
+def frame(axes: Axes, title: str, *boxes: Array) -> None:
+    """A bare square panel around the given `corners`."""
+    low, high = corners(np.concatenate(boxes), 1)
     middle, half = (low + high) / 2, 0.55 * (high - low).max() or 1.0
     axes.set(xlim=(middle[0] - half, middle[0] + half), ylim=(middle[1] - half, middle[1] + half))
     axes.set(aspect="equal", title=title)
@@ -42,7 +46,7 @@ def clusters_panel(axes: Axes, final: Array, labels: NDArray[np.integer], title:
     order = _drawn(final)
     palette = to_rgba_array([f"C{label}" for label in range(labels.max() + 1)])
     axes.scatter(final[order, 0], final[order, 1], 6, palette[labels[order]], linewidths=0, rasterized=True)
-    frame(axes, final, title)
+    frame(axes, title, corners(final))
 
 
 def paths_panel(axes: Axes, positions: Array, title: str) -> None:
@@ -53,7 +57,7 @@ def paths_panel(axes: Axes, positions: Array, title: str) -> None:
         colour = axes.plot(*path.T, linewidth=0.7)[0].get_color()
         axes.plot(*path[0], "o", color=colour, markerfacecolor="white", markersize=4.5)
         axes.plot(*path[-1], "o", color=colour, markersize=4.5)
-    frame(axes, np.concatenate([paths.reshape(-1, 2), positions[-1, :, :2]]), title, share=1)
+    frame(axes, title, corners(paths, 1), corners(positions[-1]))
 
 
 def _drawn(points: Array) -> NDArray[np.int64]:

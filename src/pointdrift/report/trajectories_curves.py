@@ -20,6 +20,11 @@ _ACROSS = {
 }
 
 
+def model_style(index: int, count: int) -> dict[str, Any]:
+    """Earlier lines are wider, so that models that agree do not hide each other."""
+    return {"color": f"C{index}", "linewidth": 1.1 + 1.1 * max(0, min(count, 3) - 1 - index)}
+
+
 def curve(axes: Axes, table: pd.DataFrame, column: str, across: str = "step", **style: Any) -> None:
     spread = table.groupby(across)[column].agg(["mean", "min", "max"]).dropna()
     marker = "o" if len(spread) == 1 else None
@@ -31,7 +36,7 @@ def curve(axes: Axes, table: pd.DataFrame, column: str, across: str = "step", **
 def compare(axes: Axes, models: Compared, column: str, across: str = "step", **labels: Any) -> None:
     """One column of `steps`, a line a model."""
     for index, (name, found) in enumerate(models.items()):
-        curve(axes, found.steps, column, across, color=f"C{index}", label=name)
+        curve(axes, found.steps, column, across, label=name, **model_style(index, len(models)))
     axes.set(**labels)
 
 
@@ -44,7 +49,7 @@ def alignment_panel(axes: Axes, models: Compared, title: str) -> None:
         curve(axes, steps, column, color=f"C{index}", label=name if len(models) > 1 else own)
         if "alignment_as_published" in steps:
             curve(axes, steps, "alignment_as_published", color="0.3", ls="--", label="the authors' method")
-    axes.set(title=title, ylabel="cosine with the way to the destination")
+    axes.set(title=title, ylabel="cosine with the way to the end")
     axes.set_ylim(min(0, axes.get_ylim()[0]), 1.03)
     axes.legend(loc="best")
 
@@ -63,7 +68,14 @@ def displacement_panel(axes: Axes, models: Compared, title: str, column: str = "
     values = {name: found.paths[column].to_numpy() for name, found in models.items()}
     edges = np.linspace(0, 1.1 * max(np.quantile(each, 0.999) for each in values.values()) or 1.0, 81)
     for index, (name, each) in enumerate(values.items()):
-        axes.stairs(np.histogram(each, edges)[0] / len(each), edges, color=f"C{index}", lw=1.3, label=name)
+        shares = np.histogram(each, edges)[0] / len(each)
+        axes.plot(
+            (edges[1:] + edges[:-1]) / 2,
+            shares,
+            ds="steps-mid",
+            label=name,
+            **model_style(index, len(models)),
+        )
     axes.set(title=title, xlabel="path length", ylabel="share of trajectories")
 
 

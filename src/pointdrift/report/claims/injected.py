@@ -33,6 +33,15 @@ I0, FL, FF95, FF98 = CONFIGS = (
 )
 #: The paper's early, middle and late steps. The last move is left out: it ends at the destination.
 _EARLY, _MIDDLE, _LATE = (0, 14), (15, 30), (31, 48)
+_SCORES = {
+    "w1_marginal": "marginal W1",
+    "w2": "W2",
+    "chamfer": "Chamfer distance",
+    "displacement": "path length",
+}
+_QUALITY = list(_SCORES)[:3]
+#: A seed fixes the sampler's noise in every model, so comparisons are made seed by seed.
+_over_seeds = partial(mean_of, paired=True)
 
 Models = Mapping[str, Diagnostics]
 Judge = Callable[[Said, Models], Claim]
@@ -102,7 +111,7 @@ def _dino_travels(papers: Measured) -> Claim:
 
 
 def _score(models: Models, column: str, config: str = FF98) -> Estimate:
-    return mean_of(models[config].summary[column])
+    return _over_seeds(models[config].summary[column])
 
 
 def _by_step(models: Models, column: str) -> pd.DataFrame:
@@ -114,26 +123,28 @@ def _alignment(models: Models, span: tuple[int, int]) -> pd.DataFrame:
     return _by_step(models, "alignment").loc[span[0] : span[1]]
 
 
-def _best(
-    column: str, what: str, claimed: str, configs: tuple[str, ...], said: Said, models: Models
-) -> Claim:
-    return lowest(said, what, {config: _score(models, column, config) for config in configs}, claimed)
+def _wins(place: str, statement: str, column: str, claimed: str, configs: tuple[str, ...]) -> _Check:
+    def judge(said: Said, models: Models) -> Claim:
+        found = {config: _score(models, column, config) for config in configs}
+        return lowest(said, _SCORES[column], found, claimed)
+
+    return _Check(place, statement, judge, configs)
 
 
 def _near_perfect(said: Said, models: Models) -> Claim:
     peak = _alignment(models, (_MIDDLE[0], _LATE[1])).max()
-    return above(said, "the peak of eq. 13 in steps 15 to 48", mean_of(peak), 0.9)
+    return above(said, "the peak of eq. 13 in steps 15 to 48", _over_seeds(peak), 0.9)
 
 
 def _peaks_midway(said: Said, models: Models) -> Claim:
     spans = {f"steps {span[0]} to {span[1]}": span for span in (_MIDDLE, _EARLY, _LATE)}
-    found = {name: mean_of(_alignment(models, span).mean()) for name, span in spans.items()}
+    found = {name: _over_seeds(_alignment(models, span).mean()) for name, span in spans.items()}
     return highest(said, "the mean of eq. 13", found, next(iter(spans)))
 
 
 def _fades(said: Said, models: Models) -> Claim:
     return within(
-        said, "the mean of eq. 13 in steps 31 to 48", mean_of(_alignment(models, _LATE).mean()), 0, 0.1
+        said, "the mean of eq. 13 in steps 31 to 48", _over_seeds(_alignment(models, _LATE).mean()), 0, 0.1
     )
 
 
@@ -143,13 +154,13 @@ def _concentric(said: Said, models: Models) -> Claim:
 
 def _class_paths(said: Said, models: Models) -> Claim:
     what = "the share of points on their cluster's main ring (the paper defines no classes)"
-    return above(said, what, _score(models, "ring_purity"), 0.815)
+    return above(said, what, _score(models, "ring_purity"), 0.815)  # What rounds to 82%.
 
 
 def _two_speeds(said: Said, models: Models) -> Claim:
     velocity = _by_step(models, "velocity")
     falls = {
-        f"steps {a} to {b}": mean_of((velocity.loc[a] - velocity.loc[b]) / (b - a))
+        f"steps {a} to {b}": _over_seeds((velocity.loc[a] - velocity.loc[b]) / (b - a))
         for a, b in ((0, 30), (31, 48))
     }
     return highest(said, "the fall in velocity a step", falls, next(iter(falls)))
@@ -158,26 +169,24 @@ def _two_speeds(said: Said, models: Models) -> Claim:
 def _velocity_informs(said: Said, models: Models) -> Claim:
     velocity, noise = _by_step(models, "velocity"), _by_step(models, "noise_velocity")
     explained = 1 - ((velocity - noise) ** 2).mean() / velocity.var(ddof=0)
-    return below(said, "R² of the velocity curve from injected noise alone", mean_of(explained), 0.9)
+    return below(said, "R² of the velocity curve from injected noise alone", _over_seeds(explained), 0.9)
 
 
 def _three_phases(said: Said, models: Models) -> Claim:
-    what = "the shape's speed of forming, in formation over the faster of the other phases,"
+    what = "the speed of formation, over that of the faster of the other two phases,"
     # A run that lacks a phase has no contrast.
-    return above(said, what, mean_of(models[FF98].summary["phase_contrast"].fillna(0)), 2)
+    return above(said, what, _over_seeds(models[FF98].summary["phase_contrast"].fillna(0)), 2)
 
 
 def _w1_sees_shape(said: Said, models: Models) -> Claim:
-    yardsticks = models[FF98].summary.iloc[0]
-    ratio = yardsticks["w1_marginal_shuffled"] / _score(models, "w1_marginal").value
-    spread = _score(models, "w1_marginal")
-    what = f"marginal W1 of the data with x shuffled against y, over that of {FF98},"
-    return above(said, what, Estimate(ratio, ratio * spread.margin / spread.value), 1)
+    shuffled = Estimate(models[FF98].summary["w1_marginal_shuffled"].iloc[0])
+    found = {FF98: _score(models, "w1_marginal"), "the data with x shuffled against y": shuffled}
+    return lowest(said, "marginal W1", found, FF98)
 
 
 def _five_clusters(said: Said, models: Models) -> Claim:
     gain = -models[FF98].clusters.pivot(index="k", columns="seed", values="unexplained").diff()
-    found = {"a sixth cluster": mean_of(gain.loc[6]), "the fifth": mean_of(gain.loc[5])}
+    found = {"a sixth cluster": _over_seeds(gain.loc[6]), "the fifth": _over_seeds(gain.loc[5])}
     return lowest(said, "the variance explained", found, "a sixth cluster")
 
 
@@ -194,20 +203,7 @@ _CHECKS = [
     _Check("§4", "Trajectory clusters are concentric", _concentric, on="bullseye"),
     _Check("§4", "82% of points follow class-specific paths", _class_paths, on="bullseye"),
     _Check("§4", "Velocity drops sharply until step 30, then levels off", _two_speeds),
-    *(
-        _Check(
-            "Abstract",
-            f"Fourier embeddings improve {aspect}",
-            partial(_best, *score, FF95, (FF95, I0)),
-            (FF95, I0),
-        )
-        for aspect, score in (
-            ("reconstruction quality", ("chamfer", "Chamfer distance")),
-            ("trajectory stability", ("displacement", "mean displacement")),
-        )
-    ),
-    *(
-        _Check("§5", f"{FF98} is the most effective", partial(_best, *score, FF98, CONFIGS), CONFIGS)
-        for score in (("w1_marginal", "marginal W1"), ("w2", "W2"), ("chamfer", "Chamfer distance"))
-    ),
+    *(_wins("Abstract", "Fourier embeddings improve quality", key, FF95, (FF95, I0)) for key in _QUALITY[:2]),
+    _wins("Abstract", "Fourier embeddings improve trajectory stability", "displacement", FF95, (FF95, I0)),
+    *(_wins("§5", f"{FF98} is the most effective", key, FF98, CONFIGS) for key in _QUALITY),
 ]

@@ -47,24 +47,29 @@ class Claim:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure, and half the width of its 95% interval: 0 if it is exact, infinite if unknown."""
+    """A figure, and half the width of its 95% interval: 0 if it is exact, infinite if unknown.
+
+    `paired` holds the runs behind it, if run i of whatever it is compared with shares its random draws.
+    """
 
     value: float
     margin: float = 0.0
+    paired: tuple[float, ...] = ()
 
     def __str__(self) -> str:
         if math.isinf(self.margin):
-            return f"{self.value:.3g} (one run, no spread)"
+            return f"{self.value:.3g} (one run)"
         return f"{self.value:.3g} ± {self.margin:.2g}" if self.margin else f"{self.value:.3g}"
 
 
-def mean_of(runs: Iterable[float]) -> Estimate:
+def mean_of(runs: Iterable[float], *, paired: bool = False) -> Estimate:
     """The mean of independent runs, such as seeds, with Student's interval."""
     values = np.fromiter(runs, float)
     if len(values) == 1:
         return Estimate(float(values[0]), math.inf)
     error = values.std(ddof=1) / math.sqrt(len(values))
-    return Estimate(float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * error))
+    margin = float(stdtrit(len(values) - 1, 0.975) * error)
+    return Estimate(float(values.mean()), margin, tuple(values) if paired else ())
 
 
 def above(said: Said, what: str, found: Estimate, threshold: float) -> Claim:
@@ -101,15 +106,22 @@ def untestable(said: Said, reason: str) -> Claim:
 def _extreme(said: Said, what: str, found: Mapping[str, Estimate], claimed: str, side: str) -> Claim:
     sign, own = (1 if side == "higher" else -1), found[claimed]
     leads = {
-        name: (sign * (own.value - rival.value), math.hypot(own.margin, rival.margin))
+        name: (sign * (own.value - rival.value), _margin_between(own, rival))
         for name, rival in found.items()
         if name != claimed
     }
     verdicts = {_positive(*lead) for lead in leads.values()}
+    least = min(leads.values())
     verdict = next(v for v in (Verdict.FAILS, Verdict.INCONCLUSIVE, Verdict.HOLDS) if v in verdicts)
     rule = f"{what} is {side} for {claimed} than for {' and '.join(leads)}"
     measured = "; ".join(f"{name}: {found[name]}" for name in (claimed, *leads))
-    return Claim(*said, rule, measured, verdict, *min(leads.values()))
+    return Claim(*said, rule, f"{measured}; least lead: {Estimate(*least)}", verdict, *least)
+
+
+def _margin_between(a: Estimate, b: Estimate) -> float:
+    if a.paired and len(a.paired) == len(b.paired):
+        return mean_of(np.subtract(a.paired, b.paired)).margin
+    return math.hypot(a.margin, b.margin)
 
 
 def _positive(lead: float, margin: float) -> Verdict:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 
-import numpy as np
 from matplotlib.figure import SubFigure
 
 from pointdrift.files import StrPath
 from pointdrift.report.figure import new_figure, save_figure
 from pointdrift.report.injected.stored import Stored
 from pointdrift.report.trajectories import PANEL
-from pointdrift.report.trajectories_clouds import frame, scatter
+from pointdrift.report.trajectories_clouds import corners, frame, scatter
 from pointdrift.report.trajectories_curves import choice_of_k_panel, compare, curve, displacement_panel
 
 _MOST_RINGED = 40
@@ -32,6 +31,7 @@ def draw_diagnostics(stored: Stored, paths: Iterable[StrPath]) -> None:
         error.plot(unseen, color=f"C{index}", ls=":", lw=1, label=None if index else "held-out points")
     error.legend(handles=error.lines[:1], loc="upper right")
     compare(error, models, "noise_error", "t", title="(b) Noise error", ylabel="mean square, in ε")
+    error.set_ylim(0, min(2.5, error.get_ylim()[1]))
     compare(excess, models, "excess_error", "t", title="(c) Excess over the optimal denoiser")
     excess.legend(loc="upper right")
     choice_of_k_panel(choice, lead, f"(d) Choice of K, {stored.lead}")
@@ -40,15 +40,18 @@ def draw_diagnostics(stored: Stored, paths: Iterable[StrPath]) -> None:
     displacement_panel(path, models, "(f) Drift's displacement", "drift_displacement")
     compare(gap, models, "shape_gap", title="(g) Shape forming", ylabel="distance to the final cloud")
     compare(settled, models, "settled", title="(h) Settled", ylabel="share of points", ylim=(0, 1.03))
-    save_figure(figure, paths, f"{stored.note(bands=True)} Rings mark held-out points.")
+    save_figure(figure, paths, stored.note(bands=True))
 
 
 def _samples(figure: SubFigure, stored: Stored) -> None:
     """Where a model has memorised, its samples avoid the rings."""
+    figure.suptitle(
+        "The first seed's samples, with rings on held-out points", fontsize="medium", color="0.35"
+    )
     data, row = stored.data, figure.subplots(1, len(stored.configs), squeeze=False)[0]
     for index, (axes, (config, found)) in enumerate(zip(row, stored.models.items(), strict=True)):
         scatter(axes, stored.run(config).positions[0, -1], f"C{index}")
         axes.plot(*data.held_out[:_MOST_RINGED].T, "o", color="k", fillstyle="none", ms=5, mew=0.6)
         w2, memorisation = found.summary[["w2", "memorisation"]].mean()
         title = f"{config}\nW2 {w2:.3f}, memorisation {memorisation:.2f}"
-        frame(axes, 1.05 * np.concatenate([data.train, data.held_out]), title)
+        frame(axes, title, 1.05 * corners(data.train))

@@ -13,7 +13,7 @@ from pointdrift.report.figure import new_figure, save_figure
 from pointdrift.report.injected.stored import Stored
 
 _ROWS = {"forward": "forward drift (eq. 10)", "backward": "learned drift (eq. 12)"}
-_KEY = " Arrows show direction only. Nearly all of the noised data (99%) lies inside the white line."
+_KEY = " Arrows show direction only. The cyan line encloses 99% of the noised data."
 
 
 def draw_drift(stored: Stored, paths: Iterable[StrPath]) -> None:
@@ -62,4 +62,4 @@ def _outline(axes: Axes, field: pd.DataFrame) -> None:
     density = np.exp(_square(field, "log_density") - field["log_density"].max())
     rising = np.sort(density, axis=None)
     level = rising[np.searchsorted(rising.cumsum(), 0.01 * rising.sum())]
-    axes.contour(_square(field, "x"), _square(field, "y"), density, [level], colors="white", linewidths=0.6)
+    axes.contour(_square(field, "x"), _square(field, "y"), density, [level], colors="cyan", linewidths=0.7)
