@@ -45,8 +45,9 @@ def pack(clouds: Sequence[np.ndarray], workers: Workers) -> Packed:
         rounded = exact.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
         first, last = starts[index : index + 2]
         _arrange(rounded, np.argsort(rounded), points[first * WIDTH : last * WIDTH], boxes[first:last])
-        # The last term covers squares too small for float32.
-        return (np.sqrt(np.square(exact - rounded).sum(axis=0).max()) + 1e-18) * unit
+        moved = np.sqrt(np.square(exact - rounded).sum(axis=0).max())
+        # The other terms cover the centring, and squares too small for float32.
+        return (moved + 1e-15 * np.abs(exact).max() + 1e-18) * unit
 
     errors = np.array(list(workers.map(place, range(len(clouds)))))
     return Packed(Blocks(points, boxes, starts, counts), unit, errors)

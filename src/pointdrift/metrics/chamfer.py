@@ -6,7 +6,18 @@ import numpy as np
 
 from pointdrift.metrics.blocks import Blocks, cloud_of, column, columns, squared_distance, squared_gap
 from pointdrift.metrics.compiled import inner, kernel
-from pointdrift.metrics.lanes import WIDTH, below, greatest, least, load, lowest_bit, minimum, store, total
+from pointdrift.metrics.lanes import (
+    WIDTH,
+    below,
+    greatest,
+    least,
+    load,
+    lowest_bit,
+    minimum,
+    replaced,
+    store,
+    total,
+)
 
 
 @kernel
@@ -17,56 +28,53 @@ def chamfer_bounds(blocks: Blocks, pairs: np.ndarray, cutoffs: np.ndarray) -> np
     """
     bounds = np.empty((len(pairs), 2))
     for pair in range(len(pairs)):
-        clouds = cloud_of(blocks, pairs[pair, 0]), cloud_of(blocks, pairs[pair, 1])
-        groups = max(len(clouds[0][1]), len(clouds[1][1]))
-        scratch = np.empty((groups, WIDTH), np.float32)
-        distance, step = 0.0, 0
-        # Hopping between groups and directions meets the parts that differ sooner.
-        while step < 2 * groups * WIDTH and distance <= cutoffs[pair]:
-            side, turn = step % 2, step // 2
-            block = turn % groups * WIDTH + turn // groups * 7 % WIDTH
-            if block * WIDTH < clouds[side][2]:
-                distance += _block_sum(clouds[side], block, clouds[1 - side], scratch) / clouds[side][2]
-            step += 1
-        bounds[pair, 0] = distance
-        bounds[pair, 1] = distance if step == 2 * groups * WIDTH else np.inf
+        a, b = cloud_of(blocks, pairs[pair, 0]), cloud_of(blocks, pairs[pair, 1])
+        groups = max(len(a[1]), len(b[1]))
+        gaps = np.empty((groups, WIDTH), np.float32)
+        distance, turn = 0.0, 0
+        while turn < groups * WIDTH and distance <= cutoffs[pair]:
+            block = turn % groups * WIDTH + turn // groups * 7 % WIDTH  # Hopping meets what differs sooner.
+            distance += _share(a, block, b, gaps) + _share(b, block, a, gaps)
+            turn += 1
+        bounds[pair, 0], bounds[pair, 1] = distance, distance if turn == groups * WIDTH else np.inf
     return bounds
 
 
 @inner
-def _block_sum(cloud: Any, block: int, other: Any, gaps: np.ndarray) -> float:
-    """Sum the squared distances from a block's points to their nearest in the other cloud."""
+def _share(cloud: Any, block: int, other: Any, gaps: np.ndarray) -> float:
+    """What one block's points add to the distance. `gaps` is scratch space."""
     points, boxes, count = cloud
     other_points, other_boxes, _ = other
+    if block * WIDTH >= count:
+        return 0.0
     here = columns(points, block, 0)
     low, high = column(boxes, block, 0), column(boxes, block, 3)
 
-    closest, closest_gap = 0, np.float32(np.inf)
+    # Start at the box that is most like this one, whose points are likely to rule out most others.
+    start, least_misfit = 0, np.float32(np.inf)
     for group in range(len(other_boxes)):
-        gap = squared_gap(low, high, columns(other_boxes, group, 0), columns(other_boxes, group, 3))
-        store(gaps, (group,), gap)
-        smallest = least(gap)
-        if smallest < closest_gap:
-            closest, closest_gap = group * WIDTH + lowest_bit(~below(smallest, gap)), smallest
+        lows, highs = columns(other_boxes, group, 0), columns(other_boxes, group, 3)
+        store(gaps, (group,), squared_gap(low, high, lows, highs))
+        misfits = squared_distance(low, lows) + squared_distance(high, highs)
+        misfit = least(misfits)
+        start = group * WIDTH + lowest_bit(~below(misfit, misfits)) if misfit < least_misfit else start
+        least_misfit = min(misfit, least_misfit)
 
-    nearest = _nearest_in(here, other_points, closest)
-    for group in range(len(other_boxes)):
+    nearest = _nearest_in(here, other_points, start)
+    for offset in range(len(other_boxes)):
+        group = start // WIDTH + offset
+        group -= len(other_boxes) if group >= len(other_boxes) else 0
         in_reach = below(load(gaps, (group,)), greatest(nearest))
         while in_reach:
-            candidate = group * WIDTH + lowest_bit(in_reach)
+            box = group * WIDTH + lowest_bit(in_reach)
             in_reach &= in_reach - 1
-            gap = squared_gap(
-                here, here, column(other_boxes, candidate, 0), column(other_boxes, candidate, 3)
-            )
-            if candidate != closest and below(gap, nearest):
-                nearest = minimum(nearest, _nearest_in(here, other_points, candidate))
+            gap = squared_gap(here, here, column(other_boxes, box, 0), column(other_boxes, box, 3))
+            if box != start and below(gap, nearest):
+                nearest = minimum(nearest, _nearest_in(here, other_points, box))
 
-    if (block + 1) * WIDTH > count:  # Padding must not count.
-        store(gaps, (0,), nearest)
-        for lane in range(count % WIDTH, WIDTH):
-            gaps[0, lane] = 0
-        nearest = load(gaps, (0,))
-    return total(nearest)
+    for padding in range(count - block * WIDTH, WIDTH):
+        nearest = replaced(nearest, padding, 0)
+    return total(nearest) / count
 
 
 @inner

@@ -9,7 +9,7 @@ import numba
 from llvmlite import binding
 
 #: Every file whose code can end up inside a kernel.
-SOURCES = ("compiled", "lanes", "blocks", "chamfer", "auction")
+SOURCES = ("compiled", "lanes", "blocks", "chamfer", "auction", "transport")
 
 
 def _stamp() -> str:
@@ -33,6 +33,11 @@ def kernel(function: Callable[..., Any]) -> Any:
     return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
 
 
+def routine(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call."""
+    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+
+
 def inner(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call, and that is merged into them."""
+    """Compile a function that only kernels call, and that is merged into its callers."""
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)

@@ -5,15 +5,14 @@ and only near-ties, very tight tolerances and the EMD of unequally large clouds 
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property
-
 import numpy as np
 
 from pointdrift.errors import InputError
-from pointdrift.metrics.auction import emd_bounds
 from pointdrift.metrics.blocks import pack
 from pointdrift.metrics.chamfer import chamfer_bounds
 from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.slices import profile, sliced_bounds
+from pointdrift.metrics.transport import emd_bounds
 from pointdrift.metrics.workers import Workers
 
 #: Exact distances this close, relatively, are a tie.
@@ -26,18 +25,24 @@ class Distance(ABC):
     """A distance between any two of `clouds`, which are named by their indices."""
 
     name: str
-    #: The level that is exact.
-    last_level: int
+    #: The relative gap between the bounds that each level aims at. The exact level follows them.
+    gaps: tuple[float, ...]
+    #: The value reported: from 0, the lower bound, to 1, the upper.
+    lean: float
     #: About how many points a kernel call should get, to be brief and yet worth the call.
     batch_points: int
 
     def __init__(self, clouds: Clouds, workers: Workers) -> None:
-        self.clouds, self.workers = clouds, workers
+        self.clouds, self.last_level = clouds, len(self.gaps)
         self.blocks, self.unit, self.errors = pack(clouds, workers)
 
     def floors(self, row: int) -> np.ndarray:
         """Cheap lower bounds from a cloud to itself and to every later one."""
         return np.zeros(len(self.clouds) - row)
+
+    def level_for(self, tolerance: float) -> int:
+        """The first level that aims at `tolerance`."""
+        return next(level for level, gap in enumerate(self.gaps) if gap <= tolerance)
 
     def bounds(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
         """(lower, upper) for each pair: as tight as the level, or else with lower above the pair's cutoff."""
@@ -55,7 +60,8 @@ class Distance(ABC):
 
 class Chamfer(Distance):
     name = "CD"
-    last_level = 1
+    gaps = (0.0,)
+    lean = 0.5
     batch_points = 2**21
 
     def _estimate(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
@@ -63,7 +69,7 @@ class Chamfer(Distance):
         error, rounding = np.sqrt(2) * self.errors[pairs].sum(axis=1), 5e-7
         limits = ((np.sqrt(cutoffs) + error) * (1 + 2 * rounding) / self.unit) ** 2
         roots = np.sqrt(chamfer_bounds(self.blocks, pairs, limits)) * self.unit
-        return np.maximum(roots + (roots * rounding + error[:, None]).clip(max=1e300) * [-1, 1], 0) ** 2
+        return np.maximum(roots * [1 - rounding, 1 + rounding] + np.outer(error, [-1, 1]), 0) ** 2
 
     def _exact(self, a: np.ndarray, b: np.ndarray) -> float:
         from scipy.spatial import KDTree
@@ -74,47 +80,24 @@ class Chamfer(Distance):
 
 class EarthMover(Distance):
     name = "EMD"
-    #: The relative gap at each level. The default tolerance of 1e-4 is met, rounding included, at the third.
-    gaps = (0.1, 5e-3, 9e-5, 0.0)
-    last_level = len(gaps)
-    batch_points = 2**15
-
-    def floors(self, row: int) -> np.ndarray:
-        """In any orthonormal frame EMD² ≥ Σ W², W being the 1D distance along an axis (by Jensen)."""
-        along_axes = np.abs(self._profiles[row:] - self._profiles[row]).sum(axis=-1)
-        bound = np.sqrt(np.square(along_axes).sum(axis=-1).max(axis=-1)) * (1 - 1e-9)
-        return np.maximum(bound - self._slack[row:] - self._slack[row], 0)
+    gaps = (0.1, 5e-3, 9e-5, 0.0)  # The third meets the default tolerance, rounding included.
+    batch_points = 2**16
+    # A good matching is usually much nearer to the optimum than its certificate can show.
+    lean = 1.0
 
     def __init__(self, clouds: Clouds, workers: Workers) -> None:
         super().__init__(clouds, workers)
-        self._profiles = np.array(list(workers.map(self._profile, clouds)))
-        self._slack = 1e-11 * np.abs(self._profiles).sum(axis=-1).max(axis=(1, 2))
+        self._profiles = np.array(list(workers.map(profile, clouds)))
 
-    @cached_property
-    def _frames(self) -> np.ndarray:
-        """The coordinate axes, and those turned by 45° in each coordinate plane."""
-        dimension = self.clouds[0].shape[1]
-        frames = [np.eye(dimension)]
-        for plane in zip(*np.triu_indices(dimension, 1), strict=True):
-            frames.append(np.eye(dimension))
-            frames[-1][np.ix_(plane, plane)] = np.sqrt(0.5) * np.array([[1, 1], [-1, 1]])
-        return np.array(frames)
-
-    def _profile(self, cloud: np.ndarray, slices: int = 16) -> np.ndarray:
-        """(frames, axes, slices): the integral of each axis's quantile function over slices of equal mass."""
-        ordered = np.sort(self._frames @ cloud.T.astype(float))
-        whole, part = np.divmod(np.arange(slices + 1) * len(cloud), slices)
-        sums = np.cumsum(ordered, axis=-1)
-        last = np.minimum(whole, len(cloud) - 1)
-        integrals = sums[..., last] - ordered[..., last] * (1 - part / slices - (whole - last))
-        return np.diff(integrals) / len(cloud)
+    def floors(self, row: int) -> np.ndarray:
+        return sliced_bounds(self._profiles[row], self._profiles[row:])
 
     def _estimate(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
         error = self.errors[pairs].sum(axis=1)
-        equal = np.equal(*self.blocks.counts[pairs].T)
         limits = (cutoffs + error) * (1 + TIE) / self.unit
+        useful = np.equal(*self.blocks.counts[pairs].T) | (level == 0)
         bounds = np.tile([0, np.inf], (len(pairs), 1))
-        bounds[equal] = emd_bounds(self.blocks, pairs[equal], limits[equal], self.gaps[level]) * self.unit
+        bounds[useful] = emd_bounds(self.blocks, pairs[useful], limits[useful], self.gaps[level]) * self.unit
         return np.maximum(bounds * [1 - TIE / 2, 1 + TIE / 2] + np.outer(error, [-1, 1]), 0)
 
     def _exact(self, a: np.ndarray, b: np.ndarray) -> float:

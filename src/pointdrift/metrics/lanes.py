@@ -98,6 +98,11 @@ def _below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
     return builder.zext(builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(WIDTH)), ir.IntType(64))
 
 
+def _replaced(builder: ir.IRBuilder, vector: ir.Value, lane: ir.Value, value: ir.Value) -> ir.Value:
+    chosen = builder.fcmp_ordered("==", lane, _VECTOR([float(index) for index in range(WIDTH)]))
+    return builder.select(chosen, value, vector)
+
+
 _define(operator.add, 2, ir.IRBuilder.fadd)
 _define(operator.sub, 2, ir.IRBuilder.fsub)
 _define(operator.mul, 2, ir.IRBuilder.fmul)
@@ -110,6 +115,8 @@ greatest = _operation(1, _fold(_choose(">")), types.float32)
 total = _operation(1, _fold(ir.IRBuilder.fadd), types.float32)
 #: `below(a, b)` is an integer whose bit i says whether a < b in lane i.
 below = _operation(2, _below, types.int64)
+#: `replaced(a, i, x)` is `a` with x in lane i.
+replaced = _operation(3, _replaced)
 
 
 def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:

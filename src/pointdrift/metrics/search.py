@@ -61,7 +61,7 @@ class Search:
             lower[row, row:], lower[row:, row] = floors, floors[: rows - row]
         upper, levels = np.full(lower.shape, np.inf), np.zeros(lower.shape, np.int8)
         np.fill_diagonal(upper, 0)
-        np.fill_diagonal(levels, kind.last_level + 1)
+        np.fill_diagonal(levels, self._distance.last_level + 1)
         #: `_levels` holds the level that each pair is due for.
         self._lower, self._upper, self._levels = map(self._checkpoint.track, (lower, upper, levels))
 
@@ -96,45 +96,66 @@ class Search:
 
                 unsure = (contending & (labels != labels[first, None])).any(axis=1)
                 if tolerance is not None:
+                    # A sole contender goes straight to the level that its distance needs.
+                    levels[~unsure] = levels[~unsure].clip(min=self._distance.level_for(tolerance))
                     leader = np.arange(len(rows)), first
                     unsure |= upper[leader] > lower[leader] * (1 + tolerance)
                 due = contending & unsure[:, None] & (levels <= self._distance.last_level)
                 bar.update(bar.total - due.sum() - bar.n)
 
+                row, column = self._most_promising(due, lower, levels, int(width))
                 cutoffs = np.partition(upper, depth - 1, axis=1)[:, depth - 1]
-                row, column = _most_promising(due, lower, levels, int(width))
-                self._tighten(rows[row], ids[column], cutoffs[row])
+                self._tighten(rows[row], ids[column], cutoffs[row], levels[row, column])
                 self._checkpoint.save_if_due()
                 waiting, width = waiting[due.any(axis=1)], min(1.5 * width, _WIDEST_ROUND)
         return winners
 
     def distances(self, queries: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """The middle of each pair's bounds."""
+        """The distances of pairs that `nearest` found with a tolerance."""
         pairs = self._ids[queries], self._ids[others]
-        return (self._lower[pairs] + self._upper[pairs]) / 2
+        lower, upper = self._lower[pairs], self._upper[pairs]
+        return lower + self._distance.lean * (upper - lower)
 
-    def _tighten(self, rows: np.ndarray, columns: np.ndarray, cutoffs: np.ndarray) -> None:
-        """Take each pair one level on, or past its cutoff."""
+    def _most_promising(
+        self, due: np.ndarray, lower: np.ndarray, levels: np.ndarray, width: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """In each row, of the due pairs at the earliest level, the `width` with the lowest lower bounds."""
+        last_level = self._distance.last_level
+        earliest = np.where(due, levels, last_level).min(axis=1, keepdims=True)
+        keys = np.where(due & (levels == earliest), lower, np.inf)
+        best = np.argsort(keys, axis=1, kind="stable")[:, :width]
+        taken = np.take_along_axis(keys, best, axis=1) < np.inf
+        taken[:, 1:] &= earliest < last_level  # An exact solver cannot give up early, so one at a time.
+        row, rank = np.nonzero(taken)
+        return row, best[row, rank]
+
+    def _tighten(
+        self, rows: np.ndarray, columns: np.ndarray, cutoffs: np.ndarray, levels: np.ndarray
+    ) -> None:
+        """Take each pair through its level, or past its cutoff."""
         # A pair that both of its shapes ask for is done once, to the higher cutoff.
         pairs = np.sort(np.column_stack([rows, columns]), axis=1)
         order = np.argsort(-cutoffs, kind="stable")
         chosen = order[np.unique(pairs[order] @ [self._lower.shape[1], 1], return_index=True)[1]]
-        pairs, cutoffs = pairs[chosen], cutoffs[chosen]
+        pairs, cutoffs, levels = pairs[chosen], cutoffs[chosen], levels[chosen]
 
         def work(batch: tuple[np.ndarray, int]) -> tuple[np.ndarray, np.ndarray]:
             members, level = batch
             return members, self._distance.bounds(pairs[members], cutoffs[members], level)
 
         bounds = np.empty((len(pairs), 2))
-        for members, found in self._workers.map(work, self._batches(self._levels[*pairs.T])):
+        for members, found in self._workers.map(work, self._batches(levels)):
             bounds[members] = found
 
+        lower = np.maximum(self._lower[*pairs.T], bounds[:, 0])
+        upper = np.minimum(self._upper[*pairs.T], bounds[:, 1])
+        # A pair that was cut short may yet be needed by another query, at the same level.
+        finished = (bounds[:, 0] <= cutoffs) | (levels == self._distance.last_level)
+        levels = np.where(finished, levels + 1, self._levels[*pairs.T])
         mirrored = pairs[:, 1] < len(self._lower)
-        where = tuple(np.concatenate([pairs, pairs[mirrored, ::-1]]).T)
-        lower, upper = np.concatenate([bounds, bounds[mirrored]]).T
-        self._levels[where] += lower <= np.concatenate([cutoffs, cutoffs[mirrored]])
-        self._lower[where] = np.maximum(self._lower[where], lower)
-        self._upper[where] = np.minimum(self._upper[where], upper)
+        for table, values in ((self._lower, lower), (self._upper, upper), (self._levels, levels)):
+            table[*pairs.T] = values
+            table[*pairs[mirrored, ::-1].T] = values[mirrored]
 
     def _batches(self, levels: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
         """Runs of pairs that are due for the same level, the dearest first."""
@@ -145,14 +166,3 @@ class Search:
                 len(members), 1 if level == self._distance.last_level else most
             ):
                 yield members[share], level
-
-
-def _most_promising(
-    due: np.ndarray, lower: np.ndarray, levels: np.ndarray, width: int
-) -> tuple[np.ndarray, ...]:
-    """In each row, up to `width` of the due pairs: of those at the earliest level, the lowest lower bounds."""
-    earliest = np.where(due, levels, np.iinfo(levels.dtype).max).min(axis=1, keepdims=True)
-    keys = np.where(due & (levels == earliest), lower, np.inf)
-    best = np.argsort(keys, axis=1, kind="stable")[:, :width]
-    row, rank = np.nonzero(np.take_along_axis(keys, best, axis=1) < np.inf)
-    return row, best[row, rank]
