@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import pandas as pd
+
+from pointdrift.data.datasaurus import packaged_datasaurus
+from pointdrift.job import job
+from pointdrift.parquet import write_parquet
+
+with job(snakemake):
+    name, file = snakemake.params.name, snakemake.params.file
+    if file or snakemake.input:
+        from pointdrift.data.text_points import read_planar
+
+        points = read_planar(file or snakemake.input[0], name)
+    else:
+        points = packaged_datasaurus(name)
+    notes = {"name": name, "source": Path(file).name if file else "Datasaurus"}
+    write_parquet(snakemake.output[0], pd.DataFrame(points, columns=["x", "y"]), notes)

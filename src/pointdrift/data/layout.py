@@ -1,0 +1,142 @@
+"""Which file of a folder or archive is which shape, of which category and split, from the names alone."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pointdrift.data.names import category_name, listed, natural, split_named
+from pointdrift.errors import InputError
+
+MESH_SUFFIXES = (".obj", ".off", ".ply", ".glb", ".stl")
+ARRAY_SUFFIXES = (".npy", ".npz", ".pt", ".pth", ".h5", ".hdf5")
+TEXT_SUFFIXES = (".xyz", ".pts", ".csv", ".tsv", ".txt")
+SHAPE_SUFFIXES = (*MESH_SUFFIXES, *ARRAY_SUFFIXES, ".pcd", ".parquet", *TEXT_SUFFIXES)
+#: Shapes that cannot be read. They count as shapes, so that they are refused rather than passed over.
+PICKLE_SUFFIXES = (".pkl", ".pickle")
+_FOREIGN_SUFFIXES = (".3ds", ".3mf", ".blend", ".dae", ".e57", ".fbx", ".gltf", ".las", ".laz", ".step")
+_RANK = {suffix: rank for rank, suffix in enumerate((*SHAPE_SUFFIXES, *_FOREIGN_SUFFIXES, *PICKLE_SUFFIXES))}
+#: What comes with shapes and is none: materials, pictures, labels, notes.
+_COMPANION = re.compile(
+    r"(\.(mtl|png|jpe?g|bmp|gif|tga|tiff?|binvox|seg|json|md|pdf|db|ini)"
+    r"|^(readme|licen[cs]e|notes?|synsetoffset2category)(\.txt)?|^all\.csv)$",
+    re.IGNORECASE,
+)
+
+
+class Entry(NamedTuple):
+    name: str
+    split: str | None
+    member: str
+    """Its path in the folder or archive, or its array's name in a file of stacks."""
+
+
+@dataclass
+class Layout:
+    categories: dict[str, list[Entry]]
+    left_out: list[str] = field(default_factory=list)
+    """Files that are neither used nor known companions of a shape."""
+
+    @property
+    def up(self) -> str:
+        """`z` for ModelNet's own files, such as `chair/train/chair_0001.off`, and otherwise `y`."""
+        modelnet = all(
+            entry.split and re.fullmatch(r"[a-z_]+_\d{4}\.off", entry.member.rpartition("/")[2])
+            for entries in self.categories.values()
+            for entry in entries
+        )
+        return "z" if modelnet else "y"
+
+
+class _Place(NamedTuple):
+    folders: tuple[str, ...]
+    stem: str
+    split: str | None
+    member: str
+
+
+def suffix_of(name: str) -> str:
+    return os.path.splitext(name)[1].lower()  # noqa: PTH122 (called for each of a million names)
+
+
+def file_layout(names: Iterable[str], label: str, where: object) -> Layout:
+    """Arrange relative paths. `label` names the category if no folder does; `where` is for messages.
+
+    Folders that wrap everything are ignored. A split's folder may lie above or below the category's.
+    """
+    places, left_out = [], []
+    for name in names:
+        *folders, file = name.split("/")
+        if _COMPANION.search(file):
+            continue
+        if (suffix := suffix_of(file)) in _RANK:
+            places.append(_place(folders, file[: -len(suffix)], name))
+        else:
+            left_out.append(name)
+    places = _one_format(places, left_out)
+    # Lists and tables of labels lie beside the folders of shapes.
+    if places and len(depths := {place.member.count("/") for place in places}) > 1:
+        top = min(depths)
+        lists = {p for p in places if p.member.count("/") == top and suffix_of(p.member) in (".txt", ".csv")}
+        places = [place for place in places if place not in lists]
+        left_out += [place.member for place in lists]
+    if not places:
+        raise InputError(
+            f"{where}: holds no shapes. Put meshes or clouds in it ({' '.join(SHAPE_SUFFIXES)}), "
+            "alone or as <category>/<split>/<file>."
+        )
+    return Layout(_categories(_without_own_folders(places), label, where), sorted(left_out))
+
+
+def stack_layout(keys: Iterable[str], label: str, where: object) -> Layout:
+    """Arrange the stacks of an HDF5 or NumPy file, such as `02691156/train`, `train`, `chair` or `data`."""
+    places = [_place(key.split("/"), key, key) for key in keys]
+    generic = {"", "data", "points", "clouds", "arr_0"}
+    places = [p._replace(folders=tuple(f for f in p.folders if f not in generic)) for p in places]
+    return Layout(_categories(places, label, where))
+
+
+def _place(folders: list[str], stem: str, member: str) -> _Place:
+    split = None
+    for index in reversed(range(len(folders))):
+        if split := split_named(folders[index]):
+            del folders[index]
+            break
+    if len(folders) > 1 and folders[-1] in ("models", "points"):  # ShapeNetCore's and ShapeNet part's
+        folders.pop()
+    return _Place(tuple(folders), stem, split, member)
+
+
+def _one_format(places: list[_Place], left_out: list[str]) -> list[_Place]:
+    """Of `a.obj` and `a.stl`, keep one: as two shapes, they could land on both sides of a split."""
+    kept: dict[tuple[object, ...], _Place] = {}
+    for place in sorted(places, key=lambda place: (_RANK[suffix_of(place.member)], place.member)):
+        if kept.setdefault(place[:3], place) is not place:
+            left_out.append(place.member)
+    return list(kept.values())
+
+
+def _without_own_folders(places: list[_Place]) -> list[_Place]:
+    """Where each shape has a folder to itself, as in `<id>/model.obj`, that folder names the shape."""
+    alone = len({(place.folders, place.split) for place in places}) == len(places) > 1
+    if not alone or any(not p.folders or split_named(p.member.split("/")[-2]) for p in places):
+        return places
+    return [place._replace(folders=place.folders[:-1], stem=place.folders[-1]) for place in places]
+
+
+def _categories(places: list[_Place], label: str, where: object) -> dict[str, list[Entry]]:
+    wrappers = os.path.commonprefix(list({place.folders for place in places}))  # noqa: RUF071
+    depth = len(wrappers)
+    loose = [place.member for place in places if len(place.folders) == depth]
+    if 0 < len(loose) < len(places):
+        raise InputError(
+            f"{where}: {listed(loose)} lie beside the categories' folders, in none of them. "
+            "Move each into its category's folder, or put all shapes into one folder."
+        )
+    categories = defaultdict(list)
+    for place in sorted(places, key=lambda place: natural(place.member)):
+        category, *below = place.folders[depth:] or [wrappers[-1] if depth else label]
+        categories[category_name(category)].append(Entry("/".join([*below, place.stem]), *place[2:]))
+    return dict(sorted(categories.items()))

@@ -1,0 +1,210 @@
+"""From one category's files to a prepared folder, with one shape in memory at a time."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from pointdrift.data.arrays import as_cloud, open_arrays
+from pointdrift.data.clouds import parse_cloud, require_3d
+from pointdrift.data.containers import Container, Zip, open_container, plain_name
+from pointdrift.data.faults import Faults
+from pointdrift.data.layout import ARRAY_SUFFIXES, file_layout, stack_layout, suffix_of
+from pointdrift.data.limits import LEAST_CLOUD_POINTS, LEAST_EXTENT, MOST_EXTENT
+from pointdrift.data.names import choose_category, listed
+from pointdrift.data.prepared import write_notes, write_split
+from pointdrift.data.splits import listed_split, settle_splits
+from pointdrift.errors import InputError
+from pointdrift.files import StrPath, atomic
+from pointdrift.progress import log, progress
+
+MESH_POINTS = 4096
+MOST_KEPT_POINTS = 16_384
+#: Where clouds differ in size, smaller ones are filled up to this many points rather than cut the rest.
+_USUAL_POINTS = 2048
+_PC15K_POINTS, _PC15K_TRAINING_POINTS = 15_000, 10_000
+
+
+class Shape(NamedTuple):
+    name: str
+    split: str | None
+    where: str
+    read: Callable[[], np.ndarray]
+
+
+@dataclass(frozen=True, slots=True)
+class _Kept:
+    """A cloud in the scratch file."""
+
+    offset: int
+    points: int
+    dtype: np.dtype
+    digest: bytes
+    centre: list[float]
+    extent: float
+
+    @property
+    def needs_float64(self) -> bool:
+        """Whether float32 would move a point by 1/16,000 of the shape's size, or overflow in a square."""
+        return max(map(abs, self.centre)) > 1000 * self.extent or not 1e-12 < self.extent < 1e12
+
+
+def prepare(
+    data: StrPath,
+    category: str,
+    target: StrPath,
+    *,
+    up: str = "y",
+    source: str | None = None,
+    split_of: Mapping[str, str] | None = None,
+    repacked: StrPath | None = None,
+) -> None:
+    """Prepare a category of a folder, a zip file or a file of stacks, as the new folder `target`.
+
+    `split_of` gives each shape's split by its name. `repacked` is the zip file made from a tar file.
+    """
+    data, target = Path(data), Path(target)
+    with (
+        _shapes(data, category, split_of, repacked) as (name, shapes, findings),
+        atomic(target) as folder,
+        tempfile.TemporaryFile(dir=folder.parent) as scratch,
+    ):
+        kept = []
+        with Faults(data) as faults:
+            for shape in progress(shapes, what=f"reading {name}"):
+                with faults.noted():
+                    kept.append(_keep(shape, scratch))
+        names, given = [shape.name for shape in shapes], [shape.split for shape in shapes]
+        rows, on_splits = settle_splits(names, given, [cloud.digest for cloud in kept], f"{data}, {name}")
+        pc15k = all("pc15k" in shape.where.lower() for shape in shapes)
+        pc15k &= all(cloud.points == _PC15K_POINTS for cloud in kept)
+        points = _common_count(kept)
+        dtype = np.dtype(np.float64 if any(cloud.needs_float64 for cloud in kept) else np.float32)
+        for split, members in rows.items():
+            chosen = _pc15k_points(split) if pc15k else range(points)
+            clouds = (_stored(kept[row], scratch, chosen, shuffle=not pc15k) for row in members)
+            write_split(folder, split, clouds, (len(members), len(chosen)), dtype)
+        findings += on_splits + _oddities(names, kept, points)
+        ids = {split: [names[row] for row in members] for split, members in rows.items()}
+        write_notes(folder, name, source or data.absolute().name, up, ids, findings)
+    for finding in findings:
+        log.info(finding)
+
+
+@contextmanager
+def _shapes(
+    data: Path, category: str, split_of: Mapping[str, str] | None, repacked: StrPath | None
+) -> Iterator[tuple[str, list[Shape], list[str]]]:
+    """The category's name, its shapes, and findings on what is left out."""
+    if suffix_of(data.name) in ARRAY_SUFFIXES and not data.is_dir():
+        with open_arrays(str(data)) as arrays:
+            yield *_stacked_shapes(data, arrays, category), []
+    else:
+        yield _file_shapes(Zip(repacked, data) if repacked else open_container(data), category, split_of)
+
+
+def _stacked_shapes(data: Path, stacks: Mapping[str, Any], category: str) -> tuple[str, list[Shape]]:
+    def read(key: str, row: int, where: str) -> np.ndarray:
+        return require_3d(as_cloud(stacks[key][row], where), where)
+
+    layout = stack_layout(stacks, plain_name(data), data)
+    name = choose_category(category, layout.categories, str(data))
+    shapes = []
+    for _, split, key in layout.categories[name]:
+        for row in range(len(stacks[key])):
+            where = f"{data}, shape {key}[{row}]"
+            shapes.append(Shape(f"{key}[{row}]", split, where, partial(read, key, row, where)))
+    return name, shapes
+
+
+def _file_shapes(
+    container: Container, category: str, split_of: Mapping[str, str] | None
+) -> tuple[str, list[Shape], list[str]]:
+    def read(member: str, where: str) -> np.ndarray:
+        return parse_cloud(where, container.read(member), MESH_POINTS)
+
+    layout = file_layout(container.names, plain_name(container.path), container.path)
+    name = choose_category(category, layout.categories, str(container.path))
+    entries, findings = layout.categories[name], []
+    if layout.left_out:
+        findings.append(f"Not read, as they are not shapes or repeat one's name: {listed(layout.left_out)}.")
+    if all(entry.split is None for entry in entries) and (split_of := split_of or listed_split(container)):
+        if unlisted := [entry.name for entry in entries if entry.name not in split_of]:
+            findings.append(f"Left out, as the list of splits lacks them: {listed(unlisted)}.")
+        entries = [entry._replace(split=split_of[entry.name]) for entry in entries if entry.name in split_of]
+        if not entries:
+            raise InputError(
+                f"{container.path}: the list of splits names no shape of {name}. Replace the list."
+            )
+    paths = [f"{container.path}/{entry.member}" for entry in entries]
+    shapes = [
+        Shape(*e[:2], path, partial(read, e.member, path)) for e, path in zip(entries, paths, strict=True)
+    ]
+    return name, shapes, findings
+
+
+def _keep(shape: Shape, scratch: IO[bytes]) -> _Kept:
+    cloud = shape.read()
+    if len(cloud) < LEAST_CLOUD_POINTS:
+        raise InputError(
+            f"{shape.where}: has {len(cloud)} points, and a shape needs at least {LEAST_CLOUD_POINTS}. "
+            "Sample it more densely."
+        )
+    ordered = np.sort(np.ascontiguousarray(cloud.T))  # The same whatever the order of the points.
+    low, high = ordered[:, 0].astype(float), ordered[:, -1].astype(float)
+    extent = float((high - low).max())
+    if not LEAST_EXTENT < extent < MOST_EXTENT:
+        fault = (
+            f"is {extent:g} units across. Rescale it" if extent else "has all points in one place. Remove it"
+        )
+        raise InputError(f"{shape.where}: {fault}.")
+    digest = hashlib.sha256(ordered.astype(float).data).digest()[:16]
+    if len(cloud) > MOST_KEPT_POINTS:
+        cloud = cloud[_generator(digest).choice(len(cloud), MOST_KEPT_POINTS, replace=False)]
+    offset = scratch.tell()
+    scratch.write(cloud.data)
+    return _Kept(offset, len(cloud), cloud.dtype, digest, ((low + high) / 2).tolist(), extent)
+
+
+def _stored(kept: _Kept, scratch: IO[bytes], chosen: range, shuffle: bool) -> np.ndarray:
+    """The `chosen` points of a cloud. One that has too few starts over, so that repeats come last."""
+    scratch.seek(kept.offset)
+    cloud = np.frombuffer(scratch.read(3 * kept.points * kept.dtype.itemsize), kept.dtype).reshape(-1, 3)
+    order = _generator(kept.digest).permutation(kept.points) if shuffle else np.arange(kept.points)
+    return cloud.take(np.resize(order, chosen.stop)[chosen.start :], axis=0)
+
+
+def _generator(digest: bytes) -> np.random.Generator:
+    return np.random.default_rng(int.from_bytes(digest))
+
+
+def _pc15k_points(split: str) -> range:
+    """PointFlow trains on each shape's first 10,000 points, and scores against its last 5,000."""
+    return range(_PC15K_TRAINING_POINTS) if split == "train" else range(_PC15K_TRAINING_POINTS, _PC15K_POINTS)
+
+
+def _common_count(kept: Sequence[_Kept]) -> int:
+    counts = sorted(cloud.points for cloud in kept)
+    return max(counts[0], min(counts[len(counts) // 2], _USUAL_POINTS))
+
+
+def _oddities(names: Sequence[str], kept: Sequence[_Kept], points: int) -> list[str]:
+    findings = []
+    if short := [name for name, cloud in zip(names, kept, strict=True) if cloud.points < points]:
+        findings.append(f"Filled up to {points:,} points by repeating their own: {listed(short)}.")
+    extents, centres = np.array([cloud.extent for cloud in kept]), np.array([cloud.centre for cloud in kept])
+    size = np.median(extents)
+    away = np.abs(centres - np.median(centres, axis=0)).max(axis=1)
+    if odd := [
+        names[row] for row in np.flatnonzero((np.abs(np.log10(extents / size)) > 1) | (away > 2 * size))
+    ]:
+        findings.append(
+            f"Far from the others in size or place, as if in other units or frames: {listed(odd)}."
+        )
+    return findings
