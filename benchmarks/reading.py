@@ -1,0 +1,93 @@
+"""Reading meshes and tables, and preparing a large folder."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import trimesh
+
+from benchmarks.harness import Result, cpu_seconds
+from pointdrift.data.clouds import read_cloud
+from pointdrift.data.prepare import MESH_POINTS
+from pointdrift.data.text_points import read_planar
+from pointdrift.files import PROJECT
+
+CLOUDS = 50_000
+_PREPARE = "from pointdrift.data.prepare import prepare; prepare('shapes', 'chair', 'prepared')"
+_STACK = """
+import glob, numpy as np
+rng = np.random.default_rng(0)
+np.save('stack.npy', np.stack([rng.permutation(np.load(file)) for file in glob.glob('shapes/*/*.npy')]))
+"""
+_PEAK = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
+
+
+def run(data: Path) -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield from _meshes(data / "formats", Path(scratch))
+        yield _table(Path(scratch))
+        yield from _large_folder(Path(scratch))
+
+
+def _meshes(formats: Path, scratch: Path) -> Iterator[Result]:
+    sets = {
+        "10 ModelNet10 meshes (OFF)": sorted(formats.glob("ModelNet10/*/*/*.off")),
+        "a ShapeNet chair (OBJ)": sorted(formats.glob("ShapeNetCore.v2/*/*/*/*.obj")),
+    }
+    sphere = trimesh.creation.icosphere(6)
+    for kind in ("off", "obj", "ply", "stl"):
+        sphere.export(scratch / f"sphere.{kind}")
+        sets[f"82,000 triangles ({kind.upper()})"] = [scratch / f"sphere.{kind}"]
+    for what, files in sets.items():
+        ours, *theirs = (
+            cpu_seconds(lambda read=read, files=files: [read(str(file), MESH_POINTS) for file in files], 3)
+            for read in (read_cloud, _with_trimesh, _with_open3d)
+        )
+        peer = "trimesh" if theirs[0] < theirs[1] else "Open3D"
+        yield Result(f"Read and sample {what}", f"{peer}, the faster of the two", ours, min(theirs))
+
+
+def _with_trimesh(file: str, points: int) -> np.ndarray:
+    return trimesh.load(file, force="mesh", process=False, skip_materials=True).sample(points)
+
+
+def _with_open3d(file: str, points: int) -> np.ndarray:
+    import open3d
+
+    return np.asarray(open3d.io.read_triangle_mesh(file).sample_points_uniformly(points).points)
+
+
+def _table(scratch: Path) -> Result:
+    file = scratch / "points.csv"
+    points = np.random.default_rng(0).normal(size=(1_000_000, 2))
+    np.savetxt(file, points, "%.6f", ",", header="x,y", comments="")
+    ours, theirs = (cpu_seconds(lambda read=read: read(file), 2) for read in (read_planar, pd.read_csv))
+    return Result("Read a million 2D points (CSV)", "pandas, told the layout", ours, theirs)
+
+
+def _large_folder(scratch: Path) -> Iterator[Result]:
+    (folder := scratch / "shapes" / "chair").mkdir(parents=True)
+    rng = np.random.default_rng(0)
+    for index in range(CLOUDS):
+        np.save(folder / f"{index}.npy", rng.random((2048, 3), np.float32))
+
+    def python(*arguments: str) -> tuple[float, str]:
+        printed = []
+        command = [sys.executable, *arguments]
+        seconds = cpu_seconds(
+            lambda: printed.append(subprocess.check_output(command, cwd=scratch, text=True))
+        )
+        return seconds, printed[0]
+
+    (ours, our_peak), (theirs, their_peak) = (python("-c", code + _PEAK) for code in (_PREPARE, _STACK))
+    work, peer = f"Prepare {CLOUDS:,} clouds of 2,048 points", "NumPy: load, shuffle, stack, save"
+    yield Result(work, peer, ours, theirs)
+    yield Result(f"{work}: peak memory", peer, int(our_peak) / 1024, int(their_peak) / 1024, 2, "MiB")
+    config = ["--config", "diffpcg={data: shapes}"]
+    seconds, _ = python("-m", "snakemake", "-s", os.fspath(PROJECT / "Snakefile"), "-n", "-q", *config)
+    yield Result(f"Dry run over {CLOUDS:,} files", "the limit", seconds, 10, 1)
