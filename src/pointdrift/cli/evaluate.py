@@ -39,6 +39,10 @@ def evaluate(
     from pointdrift.metrics import api
 
     paths = {"samples": samples, "reference": reference} | ({"train": train} if train else {})
+    if checkpoint and checkpoint.resolve() in [path.resolve() for path in paths.values()]:
+        raise InputError(
+            f"{checkpoint}: an input cannot be the checkpoint, which is overwritten. Name a new file."
+        )
     sets = {name: read_cloud_set(path).clouds for name, path in paths.items()}
     try:
         scores = api.evaluate(

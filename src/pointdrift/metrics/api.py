@@ -81,6 +81,10 @@ def evaluate(
     require_searchable(len(samples) + len(reference), len(samples) + len(reference))
     if rules.emd != "exact" and EarthMover in kinds:
         require_matchable(device, samples, reference, stand_ins)
+    elif device is not None and rules.emd == "exact":
+        raise InputError(
+            "Protocol exact runs on the CPU, and only soft matching takes a device. Leave it out."
+        )
 
     settings = protocol, [kind.name for kind in kinds], tolerance, str(device)
     saved = Checkpoint() if checkpoint is None else Checkpoint(checkpoint, _digest(settings, sets))

@@ -15,6 +15,8 @@ from pointdrift.metrics.lanes import WIDTH, below, least, load, lowest_bit, repl
 
 #: A bound on the float32 error of a value, relative to the value.
 ROUNDING = 5 * 2.0**-24
+#: Bids a bidder after which ε doubles. Under 20 is usual; far more means a price war among repeated points.
+_PATIENCE = 64
 
 
 class Market(NamedTuple):
@@ -48,15 +50,18 @@ def auction(market: Market, epsilon: float, unmatched: int) -> None:
     queue = np.empty(waiting, np.int64)
     for index in range(waiting):
         owners[index], queue[index] = -1, index
+    bids, epsilon = 0, max(epsilon, 1e-30)
     while waiting > unmatched:
-        outbid = 0
+        bids, outbid = bids + waiting, 0
+        if bids > _PATIENCE * len(owners):
+            bids, epsilon = 0, 2 * epsilon
         for turn in range(waiting):
             bidder = queue[turn]
             block, best, second = _best_blocks(market, bidder)
             point = column(market.bidders, bidder, 0)
             values = _values(market, point, block)
             lane = lowest_bit(~below(best, values))
-            second = min(second, least(replaced(values, lane, np.inf)))
+            second = min(second, least(replaced(values, lane, np.inf))) if len(owners) > 1 else best
             prices[block, lane] += second - best + max(epsilon, second * ROUNDING)
             good = block * WIDTH + lane
             queue[outbid] = owners[good]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
 
 VERSION = 1
@@ -23,6 +24,8 @@ class Checkpoint:
         self._tracked = 0
         self._saved_at = time.monotonic()
         if self._path is not None:
+            if self._path.is_dir():
+                raise InputError(f"{path} is a folder. Name a file for the checkpoint.")
             # What cannot be read is computed again. The zip's checksums reveal damage.
             unreadable = OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile
             with suppress(*unreadable), self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
@@ -30,7 +33,7 @@ class Checkpoint:
                     self._arrays = {name: stored[name] for name in stored if name != "key"}
 
     def track(self, fresh: np.ndarray) -> np.ndarray:
-        """The array to work in: `fresh`, or what an earlier run had made of it. Runs ask in the same order."""
+        """The array to work in: `fresh`, or what an earlier run made of it. Runs ask in one order."""
         if self._path is None:
             return fresh
         self._tracked += 1

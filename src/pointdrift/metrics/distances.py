@@ -5,6 +5,7 @@ and only near-ties, very tight tolerances and the EMD of unequally large clouds 
 """
 
 from abc import ABC, abstractmethod
+
 import numpy as np
 
 from pointdrift.errors import InputError

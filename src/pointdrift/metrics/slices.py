@@ -13,7 +13,7 @@ _SLICES = 16
 
 
 def profile(cloud: np.ndarray) -> np.ndarray:
-    """(frames, axes, slices): the integral of each projection's quantile function over slices of equal mass."""
+    """(frames, axes, slices): each projection's quantile function, integrated on equal slices."""
     ordered = np.sort(_frames(cloud.shape[1]) @ cloud.T.astype(float))
     sums = np.cumsum(np.insert(ordered, 0, 0, axis=-1), axis=-1)
     whole, part = np.divmod(np.arange(_SLICES + 1) * len(cloud), _SLICES)

@@ -15,6 +15,7 @@ from pointdrift.metrics.workers import Workers
 from pointdrift.progress import progress
 
 _GUARD = 1e-9
+_MOST_UNMOVED = 0.5
 #: exp of this is nothing beside the guard, and lower values would make slow, subnormal numbers.
 _LEAST_EXPONENT = -50.0
 #: How many point-to-point distances a batch holds: a CPU wants them in its cache, a GPU wants many.
@@ -27,7 +28,7 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
     Every point starts with unit mass. At each level, with K = exp(-4^j d²) for j = 7 ... -1, the points
     of A offer what they have left in proportion to K times what each point of B has left, and a point
     of B that is offered too much scales its offers down. `squared` is PVD's form: a last level with
-    K = 1, and d² in place of d as the cost.
+    K = 1, and d² in place of d as the cost. The cost is NaN if most of the mass never moves.
     """
     xp = array_namespace(a, b)
     pairs, count, dimension = a.shape
@@ -56,7 +57,8 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
             xp.reshape(xp.take(xp.reshape(x, (-1, x.shape[2])), rows, axis=0), (pairs, left, -1))
             for x in (squares, demand)
         )
-    return cost / count
+    # Without PVD's last level, mass that is far from everything never moves, and so seems to cost nothing.
+    return xp.where(xp.mean(supply, axis=(1, 2)) > _MOST_UNMOVED, xp.nan, cost / count)
 
 
 def soft_matrix(
@@ -94,12 +96,13 @@ def soft_matrix(
             )  # torch has its threads.
             for batch, values in zip(batches, results, strict=True):
                 costs[batch] = values
+                if not np.isfinite(values).all():
+                    raise InputError(
+                        "The distances between these clouds are too large for soft matching, which reaches "
+                        "about 10 units. Rescale the clouds, or use protocol exact."
+                    )
                 bar.update(len(values))
                 checkpoint.save_if_due()
-    if np.isnan(costs).any():
-        raise InputError(
-            "Soft matching overflows float32 on these clouds. Rescale them, or use protocol exact."
-        )
     costs[mirrored] = costs.T[mirrored]
     return costs
 

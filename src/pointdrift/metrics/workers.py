@@ -31,7 +31,7 @@ class Workers:
         return self._pool.map(work, items)
 
     def shares(self, count: int, most: int) -> Iterator[slice]:
-        """Cut `count` items into runs of up to `most`, shorter towards the end, so threads finish together."""
+        """Cut `count` items into runs of up to `most`, shorter at the end, so threads finish together."""
         start = 0
         while start < count:
             stop = start + max(1, min(most, (count - start) // (2 * self.threads - 1)))
