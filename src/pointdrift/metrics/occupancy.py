@@ -39,7 +39,7 @@ def _entropy(shares: np.ndarray) -> float:
 def _shares(clouds: Clouds, centre: np.ndarray, radius: float) -> np.ndarray:
     """The share of all points that is nearest to each cell centre in the ball."""
     inside, rim, rim_centres = _grid(len(centre))
-    counts = np.zeros(len(inside))
+    counts, half_squares = np.zeros(len(inside)), np.square(rim_centres).sum(axis=0) / 2
     for cloud in clouds:
         points = (_by_axis(cloud) - centre[:, None]) * (_RADIUS / radius)
         indices = np.rint(points + _RADIUS).clip(0, CELLS - 1).astype(int)
@@ -47,7 +47,7 @@ def _shares(clouds: Clouds, centre: np.ndarray, radius: float) -> np.ndarray:
         strays = np.flatnonzero(~inside[cells])
         for start in range(0, len(strays), 64):
             some = strays[start : start + 64]
-            closeness = points[:, some].T @ rim_centres - np.square(rim_centres).sum(axis=0) / 2
+            closeness = points[:, some].T @ rim_centres - half_squares
             cells[some] = rim[closeness.argmax(axis=1)]
         counts += np.bincount(cells, minlength=len(counts))
     return counts / counts.sum()

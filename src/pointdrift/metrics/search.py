@@ -84,8 +84,8 @@ class Search:
         allowed, ids = allowed[:, columns], self._ids[columns]
         labels = ids if labels is None else labels[columns]
         winners, waiting = np.empty(len(queries), int), np.arange(len(queries))
-        width, bar = 1.0, progress(what=f"Nearest by {self._distance.name}", total=allowed.sum(), unit="pair")
-        with bar:
+        width = 1.0
+        with progress(what=f"Nearest by {self._distance.name}", total=int(allowed.sum()), unit="pair") as bar:
             while len(waiting):
                 rows = self._ids[queries[waiting]]
                 lower, levels = self._lower[rows][:, ids], self._levels[rows][:, ids]
@@ -101,7 +101,7 @@ class Search:
                     leader = np.arange(len(rows)), first
                     unsure |= upper[leader] > lower[leader] * (1 + tolerance)
                 due = contending & unsure[:, None] & (levels <= self._distance.last_level)
-                bar.update(bar.total - due.sum() - bar.n)
+                bar.update(bar.total - int(due.sum()) - bar.n)
 
                 row, column = self._most_promising(due, lower, levels, int(width))
                 cutoffs = np.partition(upper, depth - 1, axis=1)[:, depth - 1]

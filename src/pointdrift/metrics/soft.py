@@ -37,14 +37,14 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
         squares += (b[:, :, None, axis] - a[:, None, :, axis]) ** 2
     supply, demand = xp.ones_like(a[:, :, :1]), xp.ones_like(b[:, :, :1])
     cost = xp.zeros_like(a[:, 0, 0])
+    zero, one, least = (xp.asarray(x, dtype=a.dtype, device=device(a)) for x in (0, 1, _LEAST_EXPONENT))
     for sharpness in [4.0**j for j in range(7, -2, -1)] + [0.0] * squared:
-        least = xp.asarray(_LEAST_EXPONENT, dtype=a.dtype, device=device(a))
         kernel = xp.exp(xp.maximum(squares * -sharpness, least))
         offers = supply / (kernel.mT @ demand + _GUARD)
         offered = (kernel @ offers) * demand
-        accepted = xp.clip(demand / (offered + _GUARD), max=1.0) * demand
-        supply = xp.clip(supply - offers * (kernel.mT @ accepted), min=0.0)
-        demand = xp.clip(demand - offered, min=0.0)
+        accepted = xp.minimum(demand / (offered + _GUARD), one) * demand
+        supply = xp.maximum(supply - offers * (kernel.mT @ accepted), zero)
+        demand = xp.maximum(demand - offered, zero)
         kernel *= squares if squared else xp.sqrt(squares)
         cost += xp.sum(accepted * (kernel @ offers), axis=(1, 2))
 
@@ -87,7 +87,7 @@ def soft_matrix(
         row, columns = batch
         return soft_matching(stack[columns], stack[np.full_like(columns, row)], squared=squared).tolist()
 
-    with progress(what="Soft matching", total=np.isnan(costs).sum(), unit="pair") as bar:
+    with progress(what="Soft matching", total=int(np.isnan(costs).sum()), unit="pair") as bar:
         for row in range(len(costs)):
             missing = np.flatnonzero(np.isnan(costs[row]))
             batches = [(row, missing[start : start + size]) for start in range(0, len(missing), size)]

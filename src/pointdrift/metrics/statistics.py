@@ -32,7 +32,9 @@ class Neighbours:
         hits = np.bincount(self.across[:samples] - samples, minlength=references)
         covered = hits > 0
         explained = np.corrcoef(hits, covered)[0, 1] ** 2 if covered.std() > 0 else 0.0
-        return float(covered.mean()), _wilson(covered.mean(), references / max(1 - explained, 0.25))
+        # With few references covered, ρ² is unsure and often 1, so it is shrunk.
+        deflation = 1 - explained * covered.sum() / (covered.sum() + 2)
+        return float(covered.mean()), _wilson(covered.mean(), references / deflation)
 
     def accuracy(self) -> tuple[float, Interval]:
         """The share of shapes whose nearest other shape is in their own set.

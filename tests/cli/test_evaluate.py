@@ -1,0 +1,90 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from pointdrift import evaluate
+
+
+@pytest.fixture
+def clouds(tmp_path):
+    """Three sets, also saved as samples.npy, reference.npy and train.npy. The samples copy the last."""
+    reference, train = np.random.default_rng(0).normal(size=(2, 12, 32, 3))
+    sets = {"samples": train[:7], "reference": reference, "train": train}
+    for name, stack in sets.items():
+        np.save(tmp_path / name, stack)
+    return sets
+
+
+def test_json_is_the_python_result_and_needs_no_torch(cli, clouds, tmp_path):
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = cli("evaluate", "samples.npy", "reference.npy", "--json", cwd=tmp_path, env=environment)
+    assert json.loads(done.stdout) == evaluate(clouds["samples"], clouds["reference"]).as_dict()
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numba" in imported
+    assert not imported & {"torch", "pandas"}
+
+
+def test_the_table_exposes_copies(cli, clouds, tmp_path):
+    options = "--train", "train.npy", "--distance", "cd", "--protocol", "dpm", "--threads", 1
+    table = cli("evaluate", "samples.npy", "reference.npy", *options, cwd=tmp_path).stdout
+    scores = evaluate(clouds["samples"], clouds["reference"], "cd", protocol="dpm")
+    for text in ("Protocol: dpm", f"{1000 * scores.mmd_cd:.1f}", "7 training shapes", "are copies", "Wilson"):
+        assert text in table
+    assert "MMD-EMD" not in table
+
+
+def test_a_folder_of_unequal_clouds(cli, clouds, tmp_path):
+    samples = [cloud[: 20 + index] for index, cloud in enumerate(clouds["samples"])]
+    (tmp_path / "my data (v2)").mkdir()
+    for index, cloud in enumerate(samples):
+        np.save(tmp_path / "my data (v2)" / f"{index}.npy", cloud)
+    done = cli("evaluate", "my data (v2)", "reference.npy", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout) == evaluate(samples, clouds["reference"]).as_dict()
+
+
+@pytest.mark.parametrize(
+    ("stack", "cause"), [(np.full((4, 9, 3), np.nan), "NaN"), (np.ones((4, 9, 2)), "2D"), (None, "")]
+)
+def test_bad_input_gets_one_message_naming_the_file(cli, clouds, tmp_path, stack, cause):
+    if stack is not None:
+        np.save(tmp_path / "bad.npy", stack)
+    done = cli("evaluate", "samples.npy", "bad.npy", cwd=tmp_path)
+    [message] = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "bad.npy" in message
+    assert cause in message
+
+
+def test_a_checkpoint_never_replaces_an_input(cli, clouds, tmp_path):
+    done = cli("evaluate", "samples.npy", "reference.npy", "--checkpoint", "./samples.npy", cwd=tmp_path)
+    assert done.returncode == 2
+    np.testing.assert_array_equal(np.load(tmp_path / "samples.npy"), clouds["samples"])
+
+
+@pytest.mark.slow
+def test_ctrl_c_stops_it_without_waiting_for_the_solver(tmp_path):
+    for name, points in (("a", 6000), ("b", 6001)):
+        np.save(tmp_path / name, np.random.default_rng(points).normal(size=(8, points, 3)))
+    command = [
+        sys.executable,
+        "-c",
+        "from pointdrift.cli.main import main; main()",
+        "evaluate",
+        "a.npy",
+        "b.npy",
+    ]
+    with subprocess.Popen(
+        [*command, "--threads", "1"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    ) as job:
+        try:
+            time.sleep(10)
+            job.send_signal(signal.SIGINT)
+            assert (job.wait(3), job.stderr.read()) == (130, "Interrupted.\n")
+        finally:
+            job.kill()

@@ -1,0 +1,62 @@
+import pytest
+
+from pointdrift import evaluate
+from pointdrift.metrics import checkpoint
+from pointdrift.metrics.checkpoint import Checkpoint
+
+
+@pytest.fixture
+def job(monkeypatch, tmp_path, shapes):
+    """Run a job that saves at every chance, perhaps killing it. Gives its scores and its number of saves."""
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+    save = Checkpoint.save_if_due
+
+    def run(killed_after=None, seed=0, **options):
+        saves = []
+
+        def counting(self):
+            saves.append(save(self))
+            if len(saves) == killed_after:
+                raise KeyboardInterrupt
+
+        monkeypatch.setattr(Checkpoint, "save_if_due", counting)
+        try:
+            return evaluate(shapes(seed, 9), shapes(9, 9), checkpoint=run.path, **options), len(saves)
+        except KeyboardInterrupt:
+            assert run.path.exists()
+
+    run.path = tmp_path / "scores.checkpoint"
+    return run
+
+
+@pytest.mark.parametrize("protocol", ["exact", "pvd"])
+def test_a_killed_job_carries_on(job, protocol):
+    whole, saves = job(protocol=protocol)
+    job(killed_after=saves - 3, protocol=protocol)
+    resumed, further = job(protocol=protocol)
+    assert further < saves / 2
+    assert (resumed.cov_emd, resumed.nna_emd, resumed.nna_cd) == (whole.cov_emd, whole.nna_emd, whole.nna_cd)
+    assert resumed.mmd_emd == pytest.approx(whole.mmd_emd, rel=1e-4)
+    assert not job.path.exists()
+
+
+@pytest.mark.parametrize("other", [{"seed": 1}, {"protocol": "dpm"}, {"distances": "emd"}])
+def test_another_jobs_file_is_ignored(job, other):
+    expected = job()
+    job(killed_after=5, **other)
+    assert job() == expected
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:1500] + b"?" * 9 + data[1509:],
+    ],
+)
+def test_a_damaged_file_is_ignored(job, damage):
+    expected = job()
+    job(killed_after=5)
+    job.path.write_bytes(damage(job.path.read_bytes()))
+    assert job() == expected

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from pointdrift.errors import InputError
+from pointdrift.metrics.distances import Distance
+from pointdrift.metrics.neighbours import nearest
+
+
+@pytest.mark.parametrize("distance", ["cd", "emd"])
+@pytest.mark.parametrize("k", [1, 4, 23])
+def test_neighbours_are_those_of_the_full_matrix(shapes, oracle, distance, k):
+    queries, candidates = shapes(0, 6), shapes(1, 23)
+    candidates[9], candidates[15], queries[4] = candidates[2], queries[1], queries[0]
+    matrix = np.array([[getattr(oracle, distance)(a, b) for b in candidates] for a in queries])
+    indices, found = nearest(queries, candidates, distance, k)
+    np.testing.assert_array_equal(indices, matrix.argsort(axis=1, kind="stable")[:, :k])
+    np.testing.assert_allclose(found, np.sort(matrix)[:, :k], rtol=1e-4)
+
+
+@pytest.mark.parametrize("distance", ["cd", "emd"])
+def test_few_pairs_are_solved(shapes, monkeypatch, distance):
+    solved, bounds = [], Distance.bounds
+
+    def counting(*arguments):
+        found = bounds(*arguments)
+        solved.extend(np.isfinite(found[:, 1]))
+        return found
+
+    monkeypatch.setattr(Distance, "bounds", counting)
+    nearest(shapes(0, 10, 256), shapes(1, 200, 256), distance)
+    assert 10 <= sum(solved) < 0.1 * 10 * 200
+
+
+def test_k_must_fit(shapes):
+    with pytest.raises(InputError, match="k is 4"):
+        nearest(shapes(0, 2), shapes(1, 3), k=4)
