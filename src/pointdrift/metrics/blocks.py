@@ -108,7 +108,7 @@ def cloud_of(blocks: Blocks, index: int) -> tuple[np.ndarray, np.ndarray, int]:
 @inner
 def column(array: np.ndarray, index: int, row: int) -> Any:
     """Three numbers from `row` on: point `index` of `points`, or a corner of box `index` of `boxes`."""
-    major, lane, row = np.uint64(index // WIDTH), np.uint64(index % WIDTH), np.int64(row)  # type: ignore[assignment]
+    major, lane = np.uint64(index // WIDTH), index % WIDTH  # Unsigned spares the test for a negative index.
     return array[major, row, lane], array[major, row + 1, lane], array[major, row + 2, lane]
 
 

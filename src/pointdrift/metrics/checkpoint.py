@@ -21,7 +21,7 @@ class Checkpoint:
         self._path = None if path is None else Path(path)
         self._key = f"version {VERSION} {key}"
         self._arrays: dict[str, np.ndarray] = {}
-        self._tracked = 0
+        self._tracked, self._owns_file = 0, False
         self._saved_at = time.monotonic()
         if self._path is not None:
             if self._path.is_dir():
@@ -31,6 +31,7 @@ class Checkpoint:
             with suppress(*unreadable), self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
                 if stored["key"] == self._key:
                     self._arrays = {name: stored[name] for name in stored if name != "key"}
+                    self._owns_file = True
 
     def track(self, fresh: np.ndarray) -> np.ndarray:
         """The array to work in: `fresh`, or what an earlier run made of it. Runs ask in one order."""
@@ -43,8 +44,8 @@ class Checkpoint:
         if self._path is not None and time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
             with atomic(self._path) as scratch, scratch.open("wb") as file:
                 np.savez(file, key=self._key, **self._arrays)  # type: ignore[arg-type]
-            self._saved_at = time.monotonic()
+            self._saved_at, self._owns_file = time.monotonic(), True
 
     def remove(self) -> None:
-        if self._path is not None:
+        if self._path is not None and self._owns_file:
             self._path.unlink(missing_ok=True)

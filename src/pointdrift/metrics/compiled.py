@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,16 @@ SOURCES = ("compiled", "lanes", "blocks", "chamfer", "auction", "transport")
 
 
 def _stamp() -> str:
-    digest = hashlib.sha256(f"{binding.get_host_cpu_name()} {numba.config.CPU_NAME}".encode())
+    digest = hashlib.sha256(f"{binding.get_host_cpu_name()} {os.getenv('NUMBA_CPU_NAME')}".encode())
     for name in SOURCES:
         digest.update(Path(__file__).with_name(f"{name}.py").read_bytes())
     return digest.hexdigest()[:12]
 
 
 _STAMP = _stamp()
+# Wrappers that nothing calls would only lengthen the first compilation.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -35,9 +38,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call."""
-    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    return numba.njit(function, **_INTERNAL)
 
 
 def inner(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call, and that is merged into its callers."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return numba.njit(function, forceinline=True, **_INTERNAL)

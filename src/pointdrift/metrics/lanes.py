@@ -20,6 +20,8 @@ _INDICES = ir.VectorType(ir.IntType(32), WIDTH)
 
 #: Writes an operation's instructions, given an IR builder and its operands.
 Emit = Callable[..., ir.Value]
+#: Callers leave out an intrinsic's first parameter, which numba's own annotations do not say.
+_intrinsic: Any = intrinsic
 
 
 class _Lanes(types.Type):
@@ -56,7 +58,11 @@ def _define(function: Any, arity: int, emit: Emit, result: types.Type = _LANES) 
         return emit(builder, *map(widen, values, signature.args))
 
     # numba reads the number of operands from the typer's own signature.
-    typers = {1: lambda a: typer(a), 2: lambda a, b: typer(a, b), 3: lambda a, b, c: typer(a, b, c)}
+    typers: dict[int, Any] = {
+        1: lambda a: typer(a),
+        2: lambda a, b: typer(a, b),
+        3: lambda a, b, c: typer(a, b, c),
+    }
     type_callable(function)(lambda context: typers[arity])
     for position in range(arity):
         kinds = [types.Number] * position + [_Lanes] + [types.Any] * (arity - position - 1)
@@ -139,7 +145,7 @@ def _holds_lanes(array: Any, index: Any) -> bool:
     return array.dtype == types.float32 and array.layout == "C" and array.ndim == len(index) + 1
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """`array[*index, :]` of a contiguous float32 array whose last axis is WIDTH long."""
 
@@ -149,7 +155,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return (_LANES(array, index), lower) if _holds_lanes(array, index) else None
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """`array[*index, :] = lanes`."""
 
@@ -159,7 +165,7 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return (types.void(array, index, _LANES), lower) if _holds_lanes(array, index) else None
 
 
-@intrinsic
+@_intrinsic
 def lowest_bit(typing: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 

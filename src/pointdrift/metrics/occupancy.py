@@ -18,7 +18,7 @@ def jsd(samples: Clouds, reference: Clouds, radius: float | None = None) -> floa
     """
     centre = np.zeros(reference[0].shape[1])
     if radius is None:
-        centre = sum(_by_axis(cloud).sum(axis=1) for cloud in reference) / sum(map(len, reference))
+        centre += sum(_by_axis(cloud).sum(axis=1) for cloud in reference) / sum(map(len, reference))
         radius = _reach(reference, centre) or _reach(samples, centre) or 1.0
     p, q = (_shares(clouds, centre, radius) for clouds in (samples, reference))
     return float(np.clip(_entropy((p + q) / 2) - (_entropy(p) + _entropy(q)) / 2, 0, 1))

@@ -25,7 +25,7 @@ _WIDEST_ROUND = 128
 
 
 def fingerprint(cloud: np.ndarray) -> bytes:
-    return hashlib.sha256(np.ascontiguousarray(cloud)).digest() + cloud.dtype.char.encode()
+    return hashlib.sha256(cloud.tobytes()).digest() + cloud.dtype.char.encode()
 
 
 def require_searchable(queries: int, shapes: int) -> None:

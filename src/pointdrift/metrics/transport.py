@@ -59,7 +59,8 @@ def _coarse_prices(a: np.ndarray, count_a: int, b: np.ndarray, count_b: int) -> 
     while fewer // (4 * run) >= _COARSEST:
         run *= 4
     epsilon = _cost(a, b, np.arange(fewer)) / 4  # Both are in k-d order, which is a rough matching.
-    bidders, values, count = a, np.empty((0, WIDTH), np.float32), np.int64(0)
+    bidders, values = a, np.empty((0, WIDTH), np.float32)
+    count: Any = np.int64(0)  # For a literal 0, numba would compile the routines twice.
     while run > 1:
         is_first, finer = count == 0, fewer // run
         goods = _pooled(b, count_b, run, finer)
