@@ -17,7 +17,7 @@ diffpcg:
   data: builtin
   up: auto
   categories: auto
-  variants: [cnf, gaussian]
+  variants: [cnf, gaussian, tuned]
   size: small
   steps: auto
   seeds: 1

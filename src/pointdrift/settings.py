@@ -1,6 +1,7 @@
 """The workflow's settings: a user's values over `config/config.yaml`, checked before any job starts."""
 
 import difflib
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -19,6 +20,12 @@ def _distinct(items: list[T]) -> list[T]:
         if item in items[:index]:
             raise ValueError(f"{item!r} is listed twice")
     return items
+
+
+def _one_folder(name: str) -> str:
+    if name.startswith(".") or set(name) & set("/\\{}") or not name.isprintable():
+        raise ValueError(f"{name!r} names a folder, so it can have no slash, brace or leading dot")
+    return name
 
 
 Text = Annotated[str, Field(min_length=1)]
@@ -136,7 +143,7 @@ class Render(Section):
 
 
 class Settings(Section):
-    name: str = Field(pattern=r"^[^./\\{}\x00-\x1f][^/\\{}\x00-\x1f]*$", max_length=100)
+    name: Annotated[Text, Field(max_length=100), AfterValidator(_one_folder)]
     """Results go to `results/<name>/`."""
     device: Literal["auto", "cpu", "cuda"]
     """Where 3D models train and sample; `auto` is a GPU when there is one."""
@@ -184,3 +191,16 @@ def _explain(error: ValidationError) -> str:
             key = f"{key} is {fault['input']!r}"
         faults.setdefault(key, []).append(fault["msg"].removeprefix("Value error, ").removeprefix("Input "))
     return "\n".join(f"{key}: {', or '.join(causes)}".removeprefix(": ") for key, causes in faults.items())
+
+
+def schema() -> dict[str, Any]:
+    """The JSON schema of a user's file, in which every key with a default may be left out."""
+    whole = Settings.model_json_schema()
+    for name, section in [("", whole), *whole["$defs"].items()]:
+        if name not in (NamedFile.__name__, LabelledShapes.__name__):
+            del section["required"]
+    return whole
+
+
+if __name__ == "__main__":
+    print(json.dumps(schema(), indent=2, ensure_ascii=False))

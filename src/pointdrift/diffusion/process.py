@@ -34,6 +34,11 @@ def to_clean(noise: Tensor, noisy: Tensor, alpha_bar: Tensor | float) -> Tensor:
     return (noisy - (1 - alpha_bar) ** 0.5 * noise) / alpha_bar**0.5
 
 
+def implied_noise(clean: Tensor, noisy: Tensor, alpha_bar: Tensor | float) -> Tensor:
+    """The ε that leads from x_0 to x_t."""
+    return (noisy - alpha_bar**0.5 * clean) / (1 - alpha_bar) ** 0.5
+
+
 def reverse_mean(noise: Tensor, noisy: Tensor, alpha: float, alpha_bar: float) -> Tensor:
     """The mean of one reverse step, (x_t - (1 - α) / √(1 - ᾱ) ε) / √α (InJecteD eq. 12, Diff-PCG eq. 4)."""
     return (noisy - (1 - alpha) / (1 - alpha_bar) ** 0.5 * noise) / alpha**0.5

@@ -1,11 +1,12 @@
 """Samplers: generators with one signature, which yield every state from pure noise to the data."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from torch import Tensor
 
-from pointdrift.diffusion.process import diffuse, reverse_mean, to_clean
+from pointdrift.diffusion.process import diffuse, implied_noise, reverse_mean, to_clean
 from pointdrift.diffusion.schedule import Schedule
 
 #: (x_t, t) to the predicted ε, in the shape of x_t.
@@ -49,4 +50,24 @@ def ddim(denoise: Denoiser, schedule: Schedule, noise: Noise) -> Iterator[State]
     for i in range(schedule.steps, 0, -1):
         predicted = denoise(x, times[i])
         x = diffuse(to_clean(predicted, x, alpha_bar[i]), predicted, alpha_bar[i - 1])
+        yield State(times[i - 1], x, x)
+
+
+def multistep(denoise: Denoiser, schedule: Schedule, noise: Noise) -> Iterator[State]:
+    """DDIM with x_0 extrapolated from the step before, which makes it second order (Lu et al., 2022)."""
+    times, alpha_bar = schedule.times.tolist(), schedule.alpha_bar.tolist()
+    log_ratio = [math.inf, *(math.log(share / (1 - share)) for share in alpha_bar[1:])]
+    x, earlier = noise(), None
+    yield State(times[-1], x, x)
+    for i in range(schedule.steps, 0, -1):
+        aim = clean = to_clean(denoise(x, times[i]), x, alpha_bar[i])
+        if earlier is not None and i > 1:
+            aim = (
+                clean
+                + (clean - earlier)
+                * (log_ratio[i - 1] - log_ratio[i])
+                / (log_ratio[i] - log_ratio[i + 1])
+                / 2
+            )
+        x, earlier = diffuse(aim, implied_noise(aim, x, alpha_bar[i]), alpha_bar[i - 1]), clean
         yield State(times[i - 1], x, x)

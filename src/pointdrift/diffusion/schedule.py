@@ -1,6 +1,7 @@
 """Noise schedules, as plain data."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,3 +45,9 @@ def linear(steps: int, first: float, last: float) -> Schedule:
 def geometric(steps: int, first: float, last: float) -> Schedule:
     """The noise-to-signal ratio √((1 - ᾱ) / ᾱ) rising geometrically from `first` to `last`."""
     return _from_alpha_bar(1 / (1 + np.geomspace(first, last, steps) ** 2))
+
+
+def lognormal(steps: int, median: float, spread: float) -> Schedule:
+    """The same ratio at even quantiles of a log-normal, which spends most steps where shapes form."""
+    quantiles = np.array([NormalDist().inv_cdf((step + 0.5) / steps) for step in range(steps)])
+    return _from_alpha_bar(1 / (1 + (median * np.exp(spread * quantiles)) ** 2))

@@ -8,12 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from pointdrift.diffusion.process import Target
-from pointdrift.diffusion.schedule import Schedule, geometric, linear
+from pointdrift.diffusion.schedule import Schedule, geometric, linear, lognormal
 from pointdrift.files import StrPath
+from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.models.pointwisenet import PerPointNet, PointWiseNet
 from pointdrift.models.priors import CNFPrior, GaussianPrior, Prior
 from pointdrift.models.pvcnn import PVCNN
 from pointdrift.models.storage import load_tensors, prefixed, save_tensors, under
+from pointdrift.models.tokens import TokenEncoder, TokenNet
 
 KIND = "3D shape model"
 #: `kind`, a key of `_PARTS`, and that part's arguments.
@@ -23,11 +25,15 @@ Snapshots = dict[int, dict[str, Tensor]]
 _PARTS: dict[str, Callable[..., Any]] = {
     "linear": linear,
     "geometric": geometric,
+    "lognormal": lognormal,
     "pvcnn": PVCNN,
     "gaussian": GaussianPrior,
     "cnf": CNFPrior,
     "pointwisenet": PointWiseNet,
     "per-point": PerPointNet,
+    "token-encoder": TokenEncoder,
+    "token-denoiser": TokenNet,
+    "matched-flow": MatchedFlow,
 }
 
 
@@ -48,6 +54,8 @@ class Blueprint:
     target: Target
     sampler: str
     sampler_steps: int
+    #: Start the sampler from evenly spread points, not independent ones.
+    even_start: bool = False
     #: One centre and scale for all the training shapes, or each shape's own.
     normalise: Literal["pooled", "each"] = "pooled"
 

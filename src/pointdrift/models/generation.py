@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pointdrift.diffusion.process import to_noise
-from pointdrift.diffusion.samplers import Sampler, State, ancestral, ddim
+from pointdrift.diffusion.samplers import Sampler, State, ancestral, ddim, multistep
 from pointdrift.errors import InputError
 from pointdrift.models.devices import mixed_precision
 from pointdrift.models.diffpcg import ShapeModel
 from pointdrift.progress import progress
 
 Clouds = NDArray[np.floating]
-SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim}
+SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim, "multistep": multistep}
 _LATENT_STREAM, _POINT_STREAM = 0, 1
 
 
@@ -29,6 +29,13 @@ def _streams(seed: int, shapes: Iterable[int], purpose: int, device: torch.devic
 
 def _normal(streams: Sequence[torch.Generator], *size: int) -> Tensor:
     return torch.stack([torch.randn(size, generator=stream, device=stream.device) for stream in streams])
+
+
+def _even_normal(streams: Sequence[torch.Generator], points: int, dimensions: int) -> Tensor:
+    """Standard normal points from scrambled Sobol sequences. A smooth sampler keeps them evenly spread."""
+    engines = (torch.quasirandom.SobolEngine(dimensions, True, stream.initial_seed()) for stream in streams)
+    uniform = torch.stack([engine.draw(points) for engine in engines]).to(streams[0].device)
+    return torch.special.ndtri(uniform.clamp(1e-6, 1 - 1e-6))
 
 
 def batches(model: ShapeModel, shapes: int, points: int) -> list[range]:
@@ -67,7 +74,9 @@ def states(
         return to_noise(blueprint.target, output, noisy, float(model.schedule.alpha_bar[t]))
 
     streams = _streams(seed, shapes, _POINT_STREAM, model.device)
-    noise = partial(_normal, streams, max(points, model.denoiser.anchors), 3)
+    noise = partial(
+        _even_normal if blueprint.even_start else _normal, streams, max(points, model.denoiser.anchors), 3
+    )
     schedule = model.schedule.strided(blueprint.sampler_steps)
     for t, x, mean in SAMPLERS[blueprint.sampler](denoise, schedule, noise):
         yield State(t, x[:, :points], mean[:, :points])

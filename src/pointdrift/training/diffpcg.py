@@ -1,16 +1,22 @@
 """Training a shape model, from stacks of clouds to weights."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 
 from pointdrift.code_digest import code_digest
+from pointdrift.models.devices import clock
 from pointdrift.models.diffpcg import ShapeModel, untrained
+from pointdrift.models.generation import encode
+from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import Outcome, descend
 from pointdrift.training.feed import Feed, Stack
+from pointdrift.training.matching import STEPS_A_SHAPE, Matching
 from pointdrift.training.objective import Objective
 from pointdrift.training.recipes import Recipe
 
@@ -27,20 +33,35 @@ def train(
 ) -> tuple[ShapeModel, Outcome]:
     """Train on stacks of clouds, (S, N, 3) each. `about` goes into the model, and names the `up` axis."""
     feed = Feed(stacks, recipe.blueprint.normalise == "each", device)
-    model = untrained(recipe.blueprint, seed, about).to(device)
-    model.center.copy_(torch.tensor(feed.center))
-    model.scale.fill_(feed.scale)
-    if device.type == "cuda":
-        model.denoiser.compile()
-    key = repr((recipe, seed, about["up"], feed.digest, code_digest(Path(__file__))))
-    checkpoints = Checkpoints(checkpoint_folder, key, checkpoint_seconds)
-    objective = Objective(model, recipe, feed, about["up"])
-    outcome = descend(model, objective, recipe.descent, seed, checkpoints, recipe.snapshots)
-    model.about = {
-        **about,
+    made = {
         "seed": seed,
         "steps": recipe.descent.steps,
         "train_device": device.type,
         "data_digest": feed.digest,
     }
+    model = untrained(recipe.blueprint, seed, about | made).to(device)
+    model.center.copy_(torch.tensor(feed.center))
+    model.scale.fill_(feed.scale)
+    if device.type == "cuda":
+        model.denoiser.compile()
+
+    def checkpoints(stage: str) -> Checkpoints:
+        key = stage, recipe, model.about, torch.get_num_threads(), code_digest(Path(__file__))
+        return Checkpoints(checkpoint_folder, repr(key), checkpoint_seconds)
+
+    objective = Objective(model, recipe, feed, about["up"])
+    trained = (
+        nn.ModuleDict({"encoder": model.encoder, "denoiser": model.denoiser}) if recipe.afterwards else model
+    )
+    outcome = descend(trained, objective, recipe.descent, seed, checkpoints("shapes"), recipe.snapshots)
+    if recipe.afterwards:
+        assert isinstance(model.prior, MatchedFlow)
+        began = clock(device)
+        matching = Matching(model.prior, encode(model, feed.shapes))
+        steps = min(recipe.afterwards.steps, round(STEPS_A_SHAPE * len(feed.shapes)))
+        seconds = outcome.seconds + clock(device) - began
+        fitted = descend(
+            model.prior, matching, replace(recipe.afterwards, steps=steps), seed, checkpoints("prior")
+        )
+        outcome = outcome._replace(seconds=seconds + fitted.seconds)
     return model.requires_grad_(False), outcome

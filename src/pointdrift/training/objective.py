@@ -6,9 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 
-from pointdrift.diffusion.process import diffuse, training_target
+from pointdrift.diffusion.process import diffuse, implied_noise, training_target
 from pointdrift.models.devices import mixed_precision
 from pointdrift.models.diffpcg import ShapeModel
+from pointdrift.models.priors import gaussian_log_density
 from pointdrift.training.feed import Feed, rotate
 from pointdrift.training.recipes import Recipe
 
@@ -54,7 +55,8 @@ class Objective:
         latent = mean + (0.5 * log_variance).exp() * torch.empty_like(mean).normal_(generator=random)
         denoising = self._denoising(clouds[:, seen:], latent, random)
         entropy = 0.5 * (log_variance + math.log(2 * math.pi * math.e)).sum(-1)
-        kl = (-model.prior.log_density(latent) - entropy).mean()  # eq. 9
+        log_density = gaussian_log_density if recipe.afterwards else model.prior.log_density
+        kl = (-log_density(latent) - entropy).mean()  # eq. 9
         return {"loss": denoising + recipe.kl_weight * kl, "denoising": denoising, "kl": kl}
 
     def _denoising(self, clouds: Tensor, latent: Tensor, random: torch.Generator) -> Tensor:
@@ -75,7 +77,7 @@ class Objective:
         noisy = diffuse(clean, noise, alpha_bar)
         if recipe.witnesses:
             clean = expected_clean(clouds.repeat(recipe.levels, 1, 1), noisy, alpha_bar)
-            noise = (noisy - alpha_bar.sqrt() * clean) / (1 - alpha_bar).sqrt()
+            noise = implied_noise(clean, noisy, alpha_bar)
         with self.precision:
             output = self.model.predict(noisy, t, latent.repeat(recipe.levels, 1))
         return (output - training_target(recipe.blueprint.target, clean, noise, alpha_bar)).square().mean()

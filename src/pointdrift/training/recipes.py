@@ -20,6 +20,8 @@ class Recipe:
     kl_weight: float = 5e-5
     rotate: bool = False
     snapshots: int = 0
+    #: How the prior is fitted once the rest is trained. Without it, all is trained jointly.
+    afterwards: Descent | None = None
 
 
 # fmt: off
@@ -53,7 +55,7 @@ _PAPER = {
             schedule={"kind": "linear", "steps": 200, "first": 1e-4, "last": 0.05},
             target="epsilon", sampler="ancestral", sampler_steps=200,
         ),
-        Descent(steps=16_000, adam=3e-3, muon=0.008, weight_decay=0.05),
+        Descent(steps=14_000, adam=3e-3, muon=0.008, weight_decay=0.05),
         batch=24, levels=2, points=96, witnesses=512,
     ),
     "full": Recipe(
@@ -77,6 +79,57 @@ _PAPER = {
         batch=64, levels=1, points=2048, kl_weight=1e-4,
     ),
 }
+_LOGNORMAL = {"kind": "lognormal", "steps": 200, "median": 0.25, "spread": 1.2}
+_TUNED = {
+    "small": Recipe(
+        Blueprint(
+            latent=128,
+            encoder={"kind": "token-encoder", "tokens": 16, "waves": 5, "width": 64},
+            encoder_points=384,
+            prior={"kind": "matched-flow", "width": 256, "depth": 2},
+            denoiser={
+                "kind": "token-denoiser", "tokens": 16, "token_width": 64, "heads": 2, "context": 128,
+                "waves": 8, "highest": 24, "width": 128, "depth": 4, "attending": [0, 2],
+            },
+            schedule=_LOGNORMAL, target="v", sampler="multistep", sampler_steps=20, even_start=True,
+        ),
+        Descent(steps=2000, adam=3e-3, muon=0.012, weight_decay=0.05),
+        batch=24, levels=1, points=128, witnesses=512, kl_weight=1e-5,
+        afterwards=Descent(steps=1000, adam=2e-3, muon=0.01, weight_decay=0.1),
+    ),
+    "medium": Recipe(
+        Blueprint(
+            latent=192,
+            encoder={"kind": "token-encoder", "tokens": 24, "waves": 5, "width": 64},
+            encoder_points=512,
+            prior={"kind": "matched-flow", "width": 384, "depth": 3},
+            denoiser={
+                "kind": "token-denoiser", "tokens": 24, "token_width": 64, "heads": 2, "context": 128,
+                "waves": 8, "highest": 24, "width": 160, "depth": 5, "attending": [0, 1, 3],
+            },
+            schedule=_LOGNORMAL, target="v", sampler="multistep", sampler_steps=20, even_start=True,
+        ),
+        Descent(steps=18_000, adam=2e-3, muon=0.008, weight_decay=0.05),
+        batch=24, levels=1, points=128, witnesses=512, kl_weight=1e-5,
+        afterwards=Descent(steps=6000, adam=2e-3, muon=0.01, weight_decay=0.1),
+    ),
+    "full": Recipe(
+        Blueprint(
+            latent=256,
+            encoder={"kind": "token-encoder", "tokens": 32, "waves": 6, "width": 128},
+            encoder_points=2048,
+            prior={"kind": "matched-flow", "width": 512, "depth": 4},
+            denoiser={
+                "kind": "token-denoiser", "tokens": 32, "token_width": 128, "heads": 4, "context": 256,
+                "waves": 10, "highest": 32, "width": 256, "depth": 8, "attending": [0, 1, 3, 5],
+            },
+            schedule=_LOGNORMAL, target="v", sampler="multistep", sampler_steps=32, even_start=True,
+        ),
+        Descent(steps=60_000, adam=1e-3, muon=0.005, weight_decay=0.05),
+        batch=64, levels=1, points=1024, witnesses=2048, kl_weight=1e-5,
+        afterwards=Descent(steps=20_000, adam=2e-3, muon=0.01, weight_decay=0.1),
+    ),
+}
 # fmt: on
 _FIGURE_8_SNAPSHOTS = 20
 
@@ -97,6 +150,8 @@ def recipe(variant: str, size: str, steps: int | None = None) -> Recipe:
             chosen = replace(
                 paper, blueprint=replace(blueprint, encoder=encoder, denoiser={"kind": "per-point", **trunk})
             )
+        case "tuned":
+            chosen = _TUNED[size]
         case "autoencoder":
             chosen = replace(paper, blueprint=replace(blueprint, prior=None))
         case "joint":
@@ -104,4 +159,7 @@ def recipe(variant: str, size: str, steps: int | None = None) -> Recipe:
             chosen = replace(paper, blueprint=joint, rotate=True)
         case _:
             raise ValueError(f"no variant {variant!r}")
-    return replace(chosen, descent=replace(chosen.descent, steps=steps)) if steps else chosen
+    if steps is None:
+        return chosen
+    afterwards = chosen.afterwards and replace(chosen.afterwards, steps=min(steps, chosen.afterwards.steps))
+    return replace(chosen, descent=replace(chosen.descent, steps=steps), afterwards=afterwards)

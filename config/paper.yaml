@@ -1,0 +1,12 @@
+# Both papers at full size. This needs ShapeNet access and a GPU: see docs/data.md and docs/clusters.md.
+name: paper
+diffpcg:
+  data: shapenet-pc15k
+  categories: [airplane, chair, car]
+  variants: [cnf, gaussian, pointnet, tuned]
+  size: full
+  threads: 4
+  scoring: {reference: val, points: 2048, shapes: all, protocols: [exact, pointflow, pvd, dpm]}
+  autoencoder: {categories: all}
+  classification: {ModelNet10: modelnet10, ModelNet40: modelnet40}
+render: {pixels: 800, rays: 64}
