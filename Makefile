@@ -1,0 +1,26 @@
+PYTHON ?= python3
+CORES ?= 8
+BIN := .venv/bin
+
+.PHONY: setup run test lint
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml envs/constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info[:2] in [(3, 11), (3, 12)] else "The pins need Python 3.11 or 3.12: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint envs/constraints.txt --editable '.[open3d,dev]'
+	touch $@
+
+run: setup
+	$(BIN)/snakemake --cores $(CORES) all
+
+test: setup
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
