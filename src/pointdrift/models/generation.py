@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -19,6 +20,7 @@ from pointdrift.progress import progress
 Clouds = NDArray[np.floating]
 SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim, "multistep": multistep}
 _LATENT_STREAM, _POINT_STREAM = 0, 1
+_PARTS = 4
 
 
 def _streams(seed: int, shapes: Iterable[int], purpose: int, device: torch.device) -> list[torch.Generator]:
@@ -134,15 +136,19 @@ def normalised(model: ShapeModel, cloud: Clouds) -> Tensor:
 def encode(model: ShapeModel, clouds: Iterable[Clouds], total: int | None = None) -> Tensor:
     """The posterior mean of each cloud, (S, latent).
 
-    The encoder knows one point density, so it reads up to eight random parts of that size, and averages.
+    The encoder knows one point density, so it reads four random parts of that size, and averages.
     """
     size, means = model.blueprint.encoder_points, []
-    for cloud in progress(clouds, what="encoding", total=total):
+
+    def parts(cloud: Clouds) -> Tensor:
         order = np.lexsort(cloud.T)[np.random.default_rng(0).permutation(len(cloud))]
-        parts = np.resize(order, (np.clip(len(cloud) // size, 1, 8), size))
+        return normalised(model, cloud)[np.resize(order, (_PARTS, size))]
+
+    waiting = map(parts, progress(clouds, what="encoding", total=total))
+    while batch := list(islice(waiting, max(1, 2048 // size))):
         with mixed_precision(model.device):
-            means.append(model.posterior(normalised(model, cloud)[parts])[0].mean(0))
-    return torch.stack(means)
+            means.append(model.posterior(torch.cat(batch))[0].unflatten(0, (-1, _PARTS)).mean(1))
+    return torch.cat(means)
 
 
 def _blend(

@@ -5,10 +5,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from numpy.typing import NDArray
 
+from pointdrift.data.frames import turn_up
+
 Array = NDArray[np.floating]
 
 _MOST_DRAWN = 5000
-_AZIMUTH, _ELEVATION = np.radians([-40, 22])
+_AZIMUTH, _ELEVATION = np.radians([-140, 22])  # Shapes face -Z.
 
 
 def viewed(points: Array, up: str = "y") -> Array:
@@ -18,7 +20,7 @@ def viewed(points: Array, up: str = "y") -> Array:
     right = np.array([np.cos(_AZIMUTH), 0, -np.sin(_AZIMUTH)])
     towards = np.cos(_ELEVATION) * np.array([np.sin(_AZIMUTH), np.tan(_ELEVATION), np.cos(_AZIMUTH)])
     camera = np.stack([right, np.cross(towards, right), towards], axis=1)
-    return np.roll(points, 1 - "xyz".index(up), axis=-1) @ camera
+    return turn_up(points, up, "y") @ camera
 
 
 def corners(points: Array, share: float = 0.996) -> Array:

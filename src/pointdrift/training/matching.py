@@ -15,15 +15,13 @@ class Matching:
     """The error of the flow's velocity on straight lines from Gaussian draws to latents."""
 
     def __init__(self, flow: MatchedFlow, latents: Tensor) -> None:
-        flow.shift.copy_(latents.mean(0))
-        flow.scale.copy_((latents - flow.shift).square().mean().sqrt().clamp_min(1e-6))
-        self.flow, self.latents = flow, (latents - flow.shift) / flow.scale
+        self.flow, self.latents = flow, flow.align(latents)
         self.precision = mixed_precision(latents.device)
 
     def __call__(self, random: torch.Generator) -> dict[str, Tensor]:
         options = {"generator": random, "device": random.device}
         end = self.latents[torch.randint(len(self.latents), (BATCH,), **options)]
-        start, time = torch.randn(end.shape, **options), torch.rand(BATCH, 1, **options)
+        start, time = torch.randn(end.shape, **options), (0.7 + 1.3 * torch.randn(BATCH, 1, **options)).sigmoid()
         with self.precision:
             velocity = self.flow.velocity(time, start.lerp(end, time))
         return {"loss": (velocity - (end - start)).square().mean()}

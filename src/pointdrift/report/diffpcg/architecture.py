@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import ConnectionPatch
 
 from pointdrift.report.figure import new_figure
-from pointdrift.report.trajectories_clouds import frame, scatter, viewed
+from pointdrift.report.trajectories_clouds import corners, frame, scatter, viewed
 
 Anatomy = Mapping[str, np.ndarray]
 _WIDTH, _HEIGHT = 11.0, 7.6
@@ -27,7 +27,7 @@ def _place(figure: Figure, x: float, y: float, width: float, height: float) -> A
 def _cloud(figure: Figure, x: float, y: float, points: np.ndarray, title: str) -> Axes:
     axes = _place(figure, x, y, 1.45, 1.45)
     scatter(axes, points, size=2.5)
-    frame(axes, points, title)
+    frame(axes, title, corners(points))
     return axes
 
 
@@ -74,7 +74,7 @@ def architecture_figure(anatomy: Anatomy, up: str) -> Figure:
     voxels = _place(figure, 3.5, 6.3, 1.45, 1.45)
     cells = viewed(np.argwhere(anatomy["occupied"] > 0).astype(float), up)
     scatter(voxels, cells, size=2200 / len(anatomy["occupied"]) ** 2)
-    frame(voxels, cells, f"Occupied voxels, {len(anatomy['occupied'])}³", share=1)
+    frame(voxels, f"Occupied voxels, {len(anatomy['occupied'])}³", corners(cells))
     latent = _vector(figure, 6.9, 6.3, anatomy["latent"], "Latent z")
     _arrow(shape, voxels, "voxelise")
     _arrow(voxels, latent, "PVCNN")

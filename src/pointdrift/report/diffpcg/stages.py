@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from pointdrift.report.diffpcg.architecture import Anatomy, principal_plane
 from pointdrift.report.figure import new_figure
-from pointdrift.report.trajectories_clouds import frame, scatter, viewed
+from pointdrift.report.trajectories_clouds import corners, frame, scatter, viewed
 
 
 def _spread(points: np.ndarray, count: int) -> list[int]:
@@ -24,9 +24,9 @@ def neighbours_figure(anatomy: Anatomy, up: str) -> Figure:
     figure = new_figure(10, 4.6)
     before, after, near = figure.subplots(1, 3)
     scatter(before, noisy, size=7)
-    frame(before, noisy, f"(a) Input at t = {anatomy['noisy_time']}")
+    frame(before, f"(a) Input at t = {anatomy['noisy_time']}", corners(noisy))
     scatter(after, aligned, size=7)
-    frame(after, aligned, "(b) After the STN's rotation and shift [R | b]")
+    frame(after, "(b) After the STN's rotation and shift [R | b]", corners(aligned))
     matrix = "\n".join(" ".join(f"{value:5.2f}" for value in row) for row in anatomy["affine"].T)
     after.text(0.5, 0, matrix, transform=after.transAxes, ha="center", va="top", family="monospace", size=8)
     scatter(near, aligned[:, :2], "0.82", size=7)
@@ -35,7 +35,7 @@ def neighbours_figure(anatomy: Anatomy, up: str) -> Figure:
         edges = [(aligned[row, :2], anchor[:2]) for anchor in anchors[neighbours[row]]]
         near.add_collection(LineCollection(edges, colors=f"C{index}", linewidths=1.2))
         near.scatter(*aligned[row, :2], s=40, color=f"C{index}", edgecolors="white", zorder=3)
-    frame(near, aligned, f"(c) Four points' {neighbours.shape[1]} nearest anchors")
+    frame(near, f"(c) Four points' {neighbours.shape[1]} nearest anchors", corners(aligned))
     near.legend(loc="upper center", bbox_to_anchor=(0.5, 0))
     return figure
 
@@ -56,7 +56,7 @@ def vlad_figure(anatomy: Anatomy, up: str) -> Figure:
     cloud, space, weights, lengths = figure.subplots(1, 4)
 
     cloud.scatter(*points[order].T[:2], c=colours[order], s=7, linewidths=0, rasterized=True)
-    frame(cloud, points, "(a) Each point's strongest word")
+    frame(cloud, "(a) Each point's strongest word", corners(points))
     space.scatter(*(descriptors @ plane).T, c=colours, s=4, alpha=0.5, linewidths=0, rasterized=True)
     space.scatter(
         *(words @ plane).T, c=palette, s=110, marker="*", edgecolors="black", linewidths=0.6, zorder=3
@@ -77,5 +77,5 @@ def vlad_figure(anatomy: Anatomy, up: str) -> Figure:
     norms = np.linalg.norm(anatomy["residuals"][order], axis=1)
     dots = lengths.scatter(*points[order].T[:2], c=norms, cmap="plasma", s=7, linewidths=0, rasterized=True)
     figure.colorbar(dots, shrink=0.7)
-    frame(lengths, points, "(d) Length of the residual, eq. 13")
+    frame(lengths, "(d) Length of the residual, eq. 13", corners(points))
     return figure
