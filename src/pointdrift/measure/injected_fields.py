@@ -57,7 +57,7 @@ class PublishedAlignment:
     """The curve that the paper prints as eq. 13, which never consults the model.
 
     It takes the analytic drift with unsquared distances, always on the 0.95 schedule, interpolates it on a
-    coarse grid, and runs time backwards: the state after k steps meets the field of t = k + 1.
+    coarse grid, and runs time backwards: the state after k steps meets the field of t = k.
     """
 
     def __init__(self, train: Tensor) -> None:
@@ -66,7 +66,7 @@ class PublishedAlignment:
         self.fields = [
             RegularGridInterpolator(
                 (ticks.numpy(), ticks.numpy()),
-                drift(analytic, schedule, points, step + 1).reshape(len(ticks), len(ticks), 2).numpy(),
+                drift(analytic, schedule, points, step).reshape(len(ticks), len(ticks), 2).numpy(),
                 bounds_error=False,
                 fill_value=0,
             )

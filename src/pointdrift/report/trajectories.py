@@ -74,7 +74,7 @@ def formation(title: str, runs: Mapping[str, Trajectories], steps: Mapping[str, 
         boxes = corners(clouds[0], 0.98), corners(clouds[-1])
         for column, (step, cloud) in enumerate(zip(steps[name], clouds, strict=True)):
             axes = figure.add_subplot(len(runs), columns, row * columns + column + 1)
-            scatter(axes, cloud, size=3)
+            scatter(axes, cloud, size=3 if cloud.shape[1] == 2 else 6)
             t = run.times[step]
             when = f"step {step}, t = {t:.4g}" if isinstance(t, np.floating) else f"step {step}, t = {t}"
             frame(axes, f"{name}: {when}" if len(runs) > 1 else when, *boxes)
@@ -84,7 +84,9 @@ def formation(title: str, runs: Mapping[str, Trajectories], steps: Mapping[str, 
 def telling_steps(found: Diagnostics) -> list[int]:
     """Up to six steps that show a shape forming, however unevenly the sampler spreads that work."""
     gap = np.append(found.steps.groupby("step")["shape_gap"].mean(), 0)
-    reached = [int(np.argmax(gap <= share * gap.max())) for share in (0.65, 0.4, 0.22, 0.1)]
+    reached = [
+        len(gap) - int(np.argmax(gap[::-1] >= share * gap.max())) - 1 for share in (0.85, 0.7, 0.5, 0.3)
+    ]
     return sorted({0, *reached, len(gap) - 1})
 
 
@@ -103,7 +105,7 @@ def name_models(axes: Axes) -> None:
 
 def _six_panels(grid: np.ndarray, models: Compared, lead: str, run: Trajectories, aligned: Compared) -> None:
     positions, found = _first_cloud(run), models[lead]
-    scatter(grid[0, 1], positions[-1])
+    scatter(grid[0, 1], positions[-1], size=4 if positions.shape[2] == 2 else 8)
     frame(grid[0, 1], f"{positions.shape[1]:,} generated points", corners(positions[-1]))
     alignment_panel(grid[0, 2], aligned, "(b) Alignment")
     displacement_panel(grid[0, 3], models, "(c) Displacement")

@@ -40,7 +40,7 @@ RECIPES = {
     "fourier-fourier-0.95": _published("fourier", "fourier", 0.95),
     "fourier-fourier-0.98": _published("fourier", "fourier", 0.98),
     "tuned": Recipe(
-        Design("octaves", "sharp", "geometric", 0.01, 10, target="v"),
+        Design("octaves", "sharp", "geometric", 0.01, 5, target="v"),
         batch=128,
         steps_per_epoch=4.5,
         rate=2e-3,

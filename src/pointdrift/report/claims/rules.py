@@ -89,12 +89,12 @@ def within(said: Said, what: str, found: Estimate, target: float, tolerance: flo
 
 
 def lowest(said: Said, what: str, found: Mapping[str, Estimate], claimed: str) -> Claim:
-    """`found[claimed]` against each of the others. The claim's value is its least lead."""
+    """`found[claimed]` against each of the others. The claim's value is the lead that decides it."""
     return _extreme(said, what, found, claimed, "lower")
 
 
 def highest(said: Said, what: str, found: Mapping[str, Estimate], claimed: str) -> Claim:
-    """`found[claimed]` against each of the others. The claim's value is its least lead."""
+    """`found[claimed]` against each of the others. The claim's value is the lead that decides it."""
     return _extreme(said, what, found, claimed, "higher")
 
 
@@ -110,12 +110,11 @@ def _extreme(said: Said, what: str, found: Mapping[str, Estimate], claimed: str,
         for name, rival in found.items()
         if name != claimed
     }
-    verdicts = {_positive(*lead) for lead in leads.values()}
-    least = min(leads.values())
-    verdict = next(v for v in (Verdict.FAILS, Verdict.INCONCLUSIVE, Verdict.HOLDS) if v in verdicts)
+    worst_first = [Verdict.FAILS, Verdict.INCONCLUSIVE, Verdict.HOLDS]
+    deciding = min(leads.values(), key=lambda lead: (worst_first.index(_positive(*lead)), lead))
     rule = f"{what} is {side} for {claimed} than for {' and '.join(leads)}"
     measured = "; ".join(f"{name}: {found[name]}" for name in (claimed, *leads))
-    return Claim(*said, rule, f"{measured}; least lead: {Estimate(*least)}", verdict, *least)
+    return Claim(*said, rule, f"{measured}; lead: {Estimate(*deciding)}", _positive(*deciding), *deciding)
 
 
 def _margin_between(a: Estimate, b: Estimate) -> float:

@@ -53,5 +53,5 @@ def _samples(figure: SubFigure, stored: Stored) -> None:
         scatter(axes, stored.run(config).positions[0, -1], f"C{index}")
         axes.plot(*data.held_out[:_MOST_RINGED].T, "o", color="k", fillstyle="none", ms=5, mew=0.6)
         w2, memorisation = found.summary[["w2", "memorisation"]].mean()
-        title = f"{config}\nW2 {w2:.3f}, memorisation {memorisation:.2f}"
+        title = f"{config}\nW2 {w2:.3f}, memorisation {memorisation:z.2f}"
         frame(axes, title, 1.05 * corners(data.train))

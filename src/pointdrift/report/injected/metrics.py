@@ -45,8 +45,8 @@ _PRINTED = {
     "alignment_peak": "Peak of the authors' alignment",
     "alignment_peak_step": "Step of that peak, as the authors count",
     "displacement": "Mean displacement",
-    "velocity_first": "First velocity",
-    "velocity_last": "Last velocity",
+    "velocity_first": "First velocity (one reading for all sets)",
+    "velocity_last": "Last velocity (one reading for all sets)",
     "w1_marginal": "Marginal W1",
 }
 
@@ -100,7 +100,7 @@ def _cells(summaries: Mapping[str, pd.DataFrame], columns: Mapping[str, tuple[st
 
 
 def _spread(values: pd.Series, digits: int) -> str:
-    mean = f"{values.mean():.{digits}f}"
+    mean = f"{values.mean():z.{digits}f}"
     return f"{mean} ± {values.std():.{digits}f}" if values.nunique() > 1 else mean
 
 
