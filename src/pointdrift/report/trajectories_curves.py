@@ -85,7 +85,7 @@ def phases_panel(axes: Axes, found: Diagnostics, title: str) -> None:
     curve(axes, found.steps, "shape_gap", color="k")
     axes.axvspan(start, end, color="C2", alpha=0.14, lw=0, label=f"formation: {start:g} to {end:g}")
     settled = found.summary["settled_step"].median()
-    axes.axvline(settled, color="C1", ls=":", label=f"half are settled: {settled:g}")
+    axes.axvline(settled, ymax=0.82, color="C1", ls=":", label=f"half are settled: {settled:g}")
     axes.set(title=title, ylabel="distance to the final cloud", ylim=(0, 1.25 * axes.get_ylim()[1]))
     axes.legend(loc="upper left")
 
