@@ -78,7 +78,7 @@ def test_table_1_is_what_the_command_line_measures(results, cli):
     for name in ("mmd_cd", "cov_cd", "nna_cd", "mmd_emd", "cov_emd", "nna_emd", "jsd"):
         assert table.loc["cnf", name] == pytest.approx(scores[name], rel=2e-4)
     assert table.loc["train", "mmd_cd"] < table.loc["cnf", "mmd_cd"]
-    assert table.loc["train", "copy_measure"] < 0.01
+    assert table.loc["train", "copy_measure"] < table.loc["cnf", "copy_measure"]
 
 
 def test_each_job_has_a_log_and_a_benchmark(results):

@@ -7,6 +7,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from pointdrift.models.embeddings import Embedding
+
 
 def mlp(widths: Sequence[int], *, plain_end: bool = False) -> nn.Sequential:
     """Linear layers through `widths`, each followed by SiLU but for the last when `plain_end`."""
@@ -22,21 +24,16 @@ def zeroed(layer: nn.Linear) -> nn.Linear:
     return layer
 
 
-class Waves(nn.Module):
-    """x, sin(fx) and cos(fx) on each axis, (..., D) to (..., width), for `count` frequencies f from 1 up."""
-
-    frequencies: Tensor
+class Waves(Embedding):
+    """sin(fx), cos(fx) and x on each axis, for `count` frequencies f from 1 to `highest`."""
 
     def __init__(self, dimensions: int, count: int, highest: float) -> None:
-        super().__init__()
         frequencies = torch.logspace(0, math.log10(highest), count)
-        self.register_buffer("frequencies", torch.kron(frequencies[None], torch.eye(dimensions)))
-        self.width = dimensions * (1 + 2 * count)
+        super().__init__(torch.kron(frequencies[None], torch.eye(dimensions)), raw=True)
 
     def forward(self, x: Tensor) -> Tensor:
         with torch.autocast(x.device.type, enabled=False):  # Half precision would scramble the phases.
-            phase = x @ self.frequencies
-        return torch.cat([x, phase.sin(), phase.cos()], -1)
+            return super().forward(x)
 
 
 class Context(nn.Module):

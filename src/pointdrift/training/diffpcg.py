@@ -58,7 +58,7 @@ def train(
         assert isinstance(model.prior, MatchedFlow)
         began = clock(device)
         matching = Matching(model.prior, encode(model, feed.shapes))
-        steps = min(recipe.afterwards.steps, round(STEPS_A_SHAPE * len(feed.shapes)))
+        steps = min(recipe.afterwards.steps, STEPS_A_SHAPE * len(feed.shapes))
         seconds = outcome.seconds + clock(device) - began
         fitted = descend(
             model.prior, matching, replace(recipe.afterwards, steps=steps), seed, checkpoints("prior")

@@ -8,7 +8,7 @@ from pointdrift.models.matched_flow import MatchedFlow
 
 BATCH = 256
 #: A flow starts to memorise its latents after a number of steps that grows in step with their count.
-STEPS_A_SHAPE = 2.0
+STEPS_A_SHAPE = 4
 
 
 class Matching:

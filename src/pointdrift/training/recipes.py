@@ -37,7 +37,7 @@ _PAPER = {
                 "anchors": 32, "neighbours": 4, "local": [16], "words": 8, "kept": 3, "semantic": [9],
             },
             schedule={"kind": "linear", "steps": 100, "first": 1e-4, "last": 0.08},
-            target="epsilon", sampler="ancestral", sampler_steps=50,
+            target="epsilon", sampler="ancestral", sampler_steps=100,
         ),
         Descent(steps=1800, adam=4e-3, muon=0.012, weight_decay=0.05),
         batch=16, levels=2, points=96, witnesses=512,
@@ -93,9 +93,9 @@ _TUNED = {
             },
             schedule=_LOGNORMAL, target="v", sampler="multistep", sampler_steps=20, even_start=True,
         ),
-        Descent(steps=2000, adam=3e-3, muon=0.012, weight_decay=0.05),
+        Descent(steps=1900, adam=3e-3, muon=0.012, weight_decay=0.05),
         batch=24, levels=1, points=128, witnesses=512, kl_weight=1e-5,
-        afterwards=Descent(steps=1000, adam=2e-3, muon=0.01, weight_decay=0.1),
+        afterwards=Descent(steps=2500, adam=2e-3),
     ),
     "medium": Recipe(
         Blueprint(
@@ -111,14 +111,14 @@ _TUNED = {
         ),
         Descent(steps=18_000, adam=2e-3, muon=0.008, weight_decay=0.05),
         batch=24, levels=1, points=128, witnesses=512, kl_weight=1e-5,
-        afterwards=Descent(steps=6000, adam=2e-3, muon=0.01, weight_decay=0.1),
+        afterwards=Descent(steps=12_000, adam=2e-3),
     ),
     "full": Recipe(
         Blueprint(
             latent=256,
             encoder={"kind": "token-encoder", "tokens": 32, "waves": 6, "width": 128},
             encoder_points=2048,
-            prior={"kind": "matched-flow", "width": 512, "depth": 4},
+            prior={"kind": "matched-flow", "width": 384, "depth": 3},
             denoiser={
                 "kind": "token-denoiser", "tokens": 32, "token_width": 128, "heads": 4, "context": 256,
                 "waves": 10, "highest": 32, "width": 256, "depth": 8, "attending": [0, 1, 3, 5],
@@ -127,7 +127,7 @@ _TUNED = {
         ),
         Descent(steps=60_000, adam=1e-3, muon=0.005, weight_decay=0.05),
         batch=64, levels=1, points=1024, witnesses=2048, kl_weight=1e-5,
-        afterwards=Descent(steps=20_000, adam=2e-3, muon=0.01, weight_decay=0.1),
+        afterwards=Descent(steps=40_000, adam=1e-3),
     ),
 }
 # fmt: on

@@ -88,8 +88,9 @@ def _score_notes(scores: pd.DataFrame) -> list[str]:
 def generation_table(paths: Paths, scores: pd.DataFrame) -> None:
     notes = [
         *_score_notes(scores),
-        "The copy measure is about 1 for new shapes and near 0 for copies of the training set. Times are CPU "
-        f"seconds on a CPU and wall seconds on a GPU; these ran on: {distinct(scores.train_device)}.",
+        "The copy measure is about 1 for new shapes. The training set's row shows what perfect copies get at "
+        "this point count. Times are CPU seconds on a CPU and wall seconds on a GPU; these ran on: "
+        f"{distinct(scores.train_device)}.",
         "The printed rows mix protocols, so they do not compare with ours or with one another. Their caption "
         "scales MMD-CD by 10², though the rows taken from earlier papers are at 10³, and JSD has no stated "
         "scale. A ? marks a figure in doubt: 50.66 is not a multiple of 1/704, and 69.27 is 69.24 in Table 2.",
