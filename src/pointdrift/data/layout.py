@@ -75,13 +75,7 @@ def file_layout(names: Iterable[str], label: str, where: object) -> Layout:
             places.append(_place(folders, file[: -len(suffix)], name))
         else:
             left_out.append(name)
-    places = _one_format(places, left_out)
-    # Lists and tables of labels lie beside the folders of shapes.
-    if places and len(depths := {place.member.count("/") for place in places}) > 1:
-        top = min(depths)
-        lists = {p for p in places if p.member.count("/") == top and suffix_of(p.member) in (".txt", ".csv")}
-        places = [place for place in places if place not in lists]
-        left_out += [place.member for place in lists]
+    places = _without_lists(_one_format(places, left_out), left_out)
     if not places:
         raise InputError(
             f"{where}: holds no shapes. Put meshes or clouds in it ({' '.join(SHAPE_SUFFIXES)}), "
@@ -104,7 +98,7 @@ def _place(folders: list[str], stem: str, member: str) -> _Place:
         if split := split_named(folders[index]):
             del folders[index]
             break
-    if len(folders) > 1 and folders[-1] in ("models", "points"):  # ShapeNetCore's and ShapeNet part's
+    if folders and folders[-1] in ("models", "points"):  # ShapeNetCore's and ShapeNet part's
         folders.pop()
     return _Place(tuple(folders), stem, split, member)
 
@@ -116,6 +110,17 @@ def _one_format(places: list[_Place], left_out: list[str]) -> list[_Place]:
         if kept.setdefault(place[:3], place) is not place:
             left_out.append(place.member)
     return list(kept.values())
+
+
+def _without_lists(places: list[_Place], left_out: list[str]) -> list[_Place]:
+    """Text files that lie above the folders of all shapes are lists of names or labels."""
+    folders = {place.member.rpartition("/")[0] for place in places}
+    top = os.path.commonpath(folders) if len(folders) > 1 else None
+    lists = {
+        p for p in places if p.member.rpartition("/")[0] == top and suffix_of(p.member) in (".txt", ".csv")
+    }
+    left_out += [place.member for place in lists]
+    return [place for place in places if place not in lists]
 
 
 def _without_own_folders(places: list[_Place]) -> list[_Place]:

@@ -113,7 +113,7 @@ def _ends_whole(data: bytes) -> bool:
 
 
 def _first_indices(text: bytes) -> np.ndarray:
-    """The number before the first slash of each word, such as 7 for `7/2/5`, by Horner's rule on all at once."""
+    """Each word's first number, such as 7 for `7/2/5`, by Horner's rule on all words at once."""
     if text.translate(None, b"0123456789-/ \t"):
         raise ValueError("a face holds something other than indices")
     codes = np.frombuffer(b" " + text, np.uint8)

@@ -27,7 +27,10 @@ SYNSET_OF = {name: synset for synset, name in SYNSETS.items()}
 SPLITS = ("train", "val", "test")
 _SPLIT_SPELLINGS = {
     **{split: split for split in SPLITS},
-    **{"training": "train", "valid": "val", "validation": "val", "testing": "test"},
+    "training": "train",
+    "valid": "val",
+    "validation": "val",
+    "testing": "test",
 }
 
 BUILTIN_SOURCE = "built-in shapes, not ShapeNet"

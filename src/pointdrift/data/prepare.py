@@ -201,9 +201,8 @@ def _oddities(names: Sequence[str], kept: Sequence[_Kept], points: int) -> list[
     extents, centres = np.array([cloud.extent for cloud in kept]), np.array([cloud.centre for cloud in kept])
     size = np.median(extents)
     away = np.abs(centres - np.median(centres, axis=0)).max(axis=1)
-    if odd := [
-        names[row] for row in np.flatnonzero((np.abs(np.log10(extents / size)) > 1) | (away > 2 * size))
-    ]:
+    apart = (np.abs(np.log10(extents / size)) > 1) | (away > 2 * size)
+    if odd := [name for name, far in zip(names, apart, strict=True) if far]:
         findings.append(
             f"Far from the others in size or place, as if in other units or frames: {listed(odd)}."
         )

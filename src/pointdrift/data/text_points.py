@@ -1,6 +1,9 @@
 """Which columns and rows of a text table are the points: a 2D data set, or one cloud."""
 
 import re
+import unicodedata
+from collections import Counter
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -45,7 +48,7 @@ def read_planar(path: StrPath, name: str = "") -> np.ndarray:
 
 
 def parse_text_cloud(where: str, data: bytes) -> np.ndarray:
-    """The (n, 2 or 3) points of a table: the columns named x, y and z, or else the first that hold numbers."""
+    """The (n, 2 or 3) points of a table: the columns named x, y and z, or else the first with numbers."""
     table = read_table(where, data)
     axes = _axes(table)
     columns = [axes.index(axis) for axis in "xyz" if axis in axes] or _unnamed_columns(table)[:3]
@@ -80,10 +83,21 @@ def _planar_points(table: Table, name: str) -> np.ndarray:
     named = [column for column, title in enumerate(titles) if title in _SET_COLUMNS]
     if not titles and columns == [1, 2] and table.width == 3:  # The long form without its header.
         named = [0] if len({row[0] for row in table.sample}) < len(table.sample) / 1.5 else []
-    if not named:
-        return points
-    sets = table.texts(named[0])
-    return points[sets == _choose_set(table, list(dict.fromkeys(sets)), name)]
+    return points[_rows_of_set(table, table.texts(named[0]), name)] if named else points
+
+
+def _rows_of_set(table: Table, labels: np.ndarray, name: str) -> np.ndarray:
+    """Datasaurus's long form: a column says which set each row is in."""
+    sizes = Counter(labels)
+    chosen = _plain(_choose_set(table, list(sizes), name))
+    for label, size in sizes.items():
+        plain = _plain(label)
+        if plain != chosen and (chosen in plain or not plain) and size < LEAST_PLANAR_POINTS:
+            raise InputError(
+                f"{table.where}: {size} row(s) are in the set {label!r}, which may mean {chosen!r}. "
+                "Correct their set's name, or remove them."
+            )
+    return np.isin(labels, [label for label in sizes if _plain(label) == chosen])
 
 
 def _wide_points(table: Table, axes: list[str], name: str) -> np.ndarray:
@@ -95,20 +109,24 @@ def _wide_points(table: Table, axes: list[str], name: str) -> np.ndarray:
     sets = {names[column]: column for column in starts if column < len(names) and names[column]}
     if len(sets) != axes.count("x"):
         raise InputError(
-            f"{table.where}: has several columns named x. Keep one, or name each pair of x and y in a row above."
+            f"{table.where}: has several columns named x. Keep one, or name each x, y pair in a row above."
         )
     start = sets[_choose_set(table, list(sets), name)]
     return table.numbers([start, start + 1], padded=True)
 
 
 def _choose_set(table: Table, sets: list[str], name: str) -> str:
-    matches = [name] if name in sets else [found for found in sets if found.casefold() == name.casefold()]
-    if len(sets) == 1 or len(matches) == 1:
-        return (matches or sets)[0]
+    matches = [found for found in sets if _plain(found) == _plain(name)]
+    if matches or len(set(map(_plain, sets))) == 1:
+        return name if name in sets else (matches or sets)[0]
     raise InputError(
         f"{table.where}: holds {len(sets)} data sets ({listed(sets, 15)}), and none is called {name!r}. "
         f"Choose one, as {{name: {sets[0]}, file: {table.where}}}."
     )
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold()
 
 
 def _aligned(table: Table, cells: list[str]) -> list[str]:
@@ -123,9 +141,9 @@ def _header(table: Table) -> list[str]:
             cells = [cell for cell in cells if not re.fullmatch(r"[(\[].*[)\]]", cell)]
         if not {"x", "y"} <= set(map(_axis, cells)):
             continue
-        if len(cells) == table.width - 1 and _numbers_rows(table, 0):
+        if len(cells) == table.width - 1 and _has_row_names(table):
             return ["", *cells]
-        filled = max(len(row) - (row[-1] == "") for row in table.sample)
+        filled = table.width - all(row[-1] == "" for row in table.sample)  # A separator may end each row.
         if filled <= len(cells) and all(_axis(cell) == "" for cell in cells[table.width :]):
             return cells[: table.width]
         if table.separator or all(map(_axis, cells)):
@@ -148,21 +166,19 @@ def _axes(table: Table) -> list[str]:
     return axes if {"x", "y"} <= set(axes) else []
 
 
-def _numbers_rows(table: Table, column: int) -> bool:
-    """Whether a column could label the rows: it holds text, or whole numbers that never repeat."""
-    cells = [row[column] for row in table.sample]
-    return column not in table.numeric or (
-        all(map(str.isdigit, cells))
-        and len(set(cells)) == len(cells)
-        and list(map(int, cells)) == sorted(map(int, cells))
-    )
+def _has_row_names(table: Table) -> bool:
+    """Whether the first column could label the rows: it holds text, or whole numbers that rise."""
+    cells = [row[0] for row in table.sample]
+    if 0 not in table.numeric:
+        return True
+    return all(map(str.isdigit, cells)) and all(one < other for one, other in pairwise(map(int, cells)))
 
 
 def _unnamed_columns(table: Table) -> list[int]:
     """The columns of numbers, without row numbers."""
     header, columns = [cell.lower() for cell in _header(table)], table.numeric
     if len(columns) > 2 and columns[0] == 0:
-        first = [cells[0] for _, (_, cells) in zip(range(50), table.rows(), strict=False)]
+        first = [cells[0] for _, cells in islice(table.rows(), 50)]
         counting = first in ([str(row + start) for row in range(len(first))] for start in (0, 1))
         if (header and header[0] in ("", "id", "index")) or (counting and len(columns) > 3):
             columns = columns[1:]

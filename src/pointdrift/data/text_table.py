@@ -14,7 +14,7 @@ from pointdrift.errors import InputError
 
 _SAMPLE_ROWS = 24
 _MOST_TITLE_ROWS = 200
-_REMARK = ("#", "//")
+_REMARK = ("#", "//", "```")
 _GROUP = "'’ \u00a0\u202f"
 #: A number by its decimal mark. The other mark may only group thousands.
 _NUMBER = {
@@ -55,7 +55,7 @@ class Table:
             if any(cells) and not _is_remark(cells) and cells not in self.above:
                 if any(cells[self.width :]):
                     raise InputError(
-                        f"{self.where}: line {number} has {len(cells)} cells, and the others have {self.width}. "
+                        f"{self.where}: line {number} has {len(cells)} cells, not {self.width}. "
                         "Mend that line."
                     )
                 yield number, cells + [""] * (self.width - len(cells))

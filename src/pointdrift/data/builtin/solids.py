@@ -57,7 +57,7 @@ def _outline(corners: int, squareness: float) -> np.ndarray:
 def swept(
     axis: str, sections: ArrayLike, corners: int = 12, squareness: float = 2, capped: bool = True
 ) -> np.ndarray:
-    """A solid along an axis. A section is its centre (x, y, z), then its half-widths on the other two axes."""
+    """A solid along an axis. A section is its centre (x, y, z) and its half-widths on the other axes."""
     rows = np.asarray(sections, float)
     rings = rows[:, None, :3].repeat(corners, axis=1)
     rings[..., {"x": slice(1, 3), "y": slice(0, 3, 2), "z": slice(0, 2)}[axis]] += rows[

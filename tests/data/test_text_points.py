@@ -1,0 +1,153 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pointdrift.data.clouds import parse_cloud
+from pointdrift.data.datasaurus import packaged_datasaurus
+from pointdrift.data.sources import DATASAURUS
+from pointdrift.data.text_points import read_planar
+from pointdrift.errors import InputError
+
+POINTS = (np.random.default_rng(0).normal(size=(40, 2)) * 30).round(4)
+
+
+def rows(layout="{x},{y}", points=POINTS):
+    return "".join(layout.format(x=x, y=y, row=row) + "\n" for row, (x, y) in enumerate(points.tolist(), 1))
+
+
+def commas(text):
+    return text.replace(".", ",")
+
+
+CLEAN = "x,y\n" + rows()
+SAVED = {
+    "clean": CLEAN,
+    "no header": rows(),
+    "no last line break": CLEAN.strip(),
+    "semicolons": "x;y\n" + rows("{x};{y}"),
+    "tabs": "x\ty\n" + rows("{x}\t{y}"),
+    "aligned": "    x     y\n" + rows("{x:12} {y:12}"),
+    "comma and space": rows("{x}, {y}"),
+    "decimal commas": "x;y\n" + commas(rows("{x};{y}")),
+    "decimal commas and spaces": commas(rows("{x} {y}")),
+    "quoted decimal commas": "x,y\n" + commas(rows('"{x}"|"{y}"')).replace("|", ","),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": ("Données d'été\n" + CLEAN).encode("cp1252"),
+    "capitals, swapped": "Y,X\n" + rows("{y},{x}"),
+    "other names": "height,weight\n" + rows(),
+    "units": "x [mm] y [mm]\n" + rows("{x} {y}"),
+    "row of units": "y,x\nmm,mm\n" + rows("{y},{x}"),
+    "title": "Survey of 2024, part 2\n\n" + CLEAN,
+    "title with numbers": "Run,7\n" + CLEAN,
+    "title alone": "My points\n" + rows("{x} {y}"),
+    "empty rows": CLEAN.replace("\n", "\n\n,\n"),
+    "trailing separator": "x;y;\n" + rows("{x};{y};"),
+    "extra columns": "id,note,x,z,y\n" + rows('{row},"a, b",{x},7,{y}'),
+    "labels with numbers": "name\tx\ty\n" + rows("point {row}\t{x}\t{y}"),
+    "R's write.csv": '"","x","y"\n' + rows('"{row}",{x},{y}'),
+    "R's write.table": '"x" "y"\n' + rows('"{row}" {x} {y}'),
+    "R's own names": '"V1" "V2"\n' + rows('"{row}" {x} {y}'),
+    "pandas": pd.DataFrame(POINTS).to_csv(),
+    "NumPy": "# x y\n" + rows("{x:.18e} {y:.18e}") + "# end\n",
+    "joined files": "x,y\n" + rows(points=POINTS[:9]) + "x,y\n" + rows(points=POINTS[9:]),
+    "long": "dataset,x,y\n" + rows("away,{y},{x}") + rows("dino,{x},{y}").replace("dino", "Dino", 1),
+    "wide": "away,away,dino,dino\nx,y,x,y\n" + rows("{y},{x},{x},{y}") + "1,2,,\n",
+}
+REFUSED = {
+    "line 2 .*NaN": "x,y\nNaN,1\n" + rows(),
+    "line 1 .*NaN": "nan,nan\n" + rows(),
+    "line 1 has '1.2.3'": "1.2.3,4.5\n" + rows(),
+    "line 42 has an empty cell": CLEAN + "3.5\n",
+    "line 42 has 3 cells": CLEAN + "1,2,3\n",
+    "line 42 has '1e999'": CLEAN + "1e999,2\n",
+    "y column is constant": rows("{x},5"),
+    "has 9 points": rows(points=POINTS[:9]),
+    "3 columns of numbers": rows("{x},{y},{x}"),
+    "header has 2 cells": "x,y\n" + commas(rows()),
+    "decimals or thousands": rows("{row},125\t{row},250"),
+    "column numbers that pandas writes": pd.DataFrame(POINTS).to_csv(index=False),
+    r"2 data sets \(a, b\).*name: a": "dataset,x,y\n" + rows("a,{x},{y}") + rows("b,{x},{y}"),
+    "'dino.', which may mean 'dino'": "dataset,x,y\ndino.,1,2\n" + rows("dino,{x},{y}"),
+    "no rows": "x,y\n",
+    "not text": b"PK\x03\x04\0\0\x08\xff\x81" * 9,
+}
+
+
+def read(folder, content):
+    (folder / "my.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_planar(folder / "my.csv", "dino")
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_each_way_of_saving_gives_the_clean_numbers(tmp_path, way):
+    np.testing.assert_array_equal(read(tmp_path, SAVED[way]), POINTS)
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_fault_is_named(tmp_path, cause):
+    with pytest.raises(InputError, match=rf"my\.csv: .*{cause}"):
+        read(tmp_path, REFUSED[cause])
+
+
+def test_marks_for_thousands(tmp_path):
+    text, expected = rows("{x:,.2f};{y:,.2f}", POINTS * 100), (POINTS * 100).round(2)
+    np.testing.assert_array_equal(read(tmp_path, text), expected)
+    np.testing.assert_array_equal(read(tmp_path, text.translate(str.maketrans(".,", ",."))), expected)
+
+
+def test_limits(tmp_path, monkeypatch):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(2**31)
+    with pytest.raises(InputError, match=r"2\.0 GiB"):
+        read_planar(tmp_path / "huge.csv")
+    monkeypatch.setattr("pointdrift.data.text_points.MOST_PLANAR_POINTS", 39)
+    with pytest.raises(InputError, match="more than 39 points"):
+        read(tmp_path, CLEAN)
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(-1e30, 1e30)] * 3), min_size=2, max_size=30),
+    st.sampled_from([",", ";", "\t", " ", ", "]),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
+def test_any_cloud_survives_text(points, separator, ending):
+    text = ending.join(separator.join(map(repr, point)) for point in points)
+    np.testing.assert_array_equal(parse_cloud("a.xyz", text.encode(), 0), points)
+
+
+@pytest.mark.parametrize(
+    ("head", "layout"),
+    [
+        ("40\n", "{x} {y} 1 255 0 0"),
+        ("//R Z X Y\n", "9 1 {x} {y}"),
+        ("", "{row},{x},{y},1"),
+        ("", "{x} {y} 1"),
+    ],
+)
+def test_a_clouds_columns(head, layout):
+    cloud = parse_cloud("a.pts", (head + rows(layout)).encode(), 0)
+    np.testing.assert_array_equal(cloud, np.c_[POINTS, np.ones(40)])
+
+
+def test_a_pts_file_short_of_its_count():
+    with pytest.raises(InputError, match="40 of 41"):
+        parse_cloud("a.pts", ("41\n" + rows("{x} {y} 1")).encode(), 0)
+
+
+def test_the_packaged_sets_have_the_same_statistics():
+    for name in DATASAURUS:
+        points = packaged_datasaurus(name)
+        assert points.shape == (142, 2)
+        np.testing.assert_allclose(points.mean(axis=0), [54.265, 47.835], atol=0.01)
+
+
+@pytest.mark.parametrize("form", ["Long", "Wide"])
+def test_upstream_equals_the_package(real_data, form):
+    for name in DATASAURUS:
+        found = read_planar(real_data / "datasaurus" / f"DatasaurusDozen-{form}.tsv", name)
+        np.testing.assert_allclose(found, packaged_datasaurus(name), atol=1e-9)
