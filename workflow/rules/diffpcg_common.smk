@@ -1,11 +1,13 @@
 from urllib.parse import unquote
 
+from pointdrift import job_needs
 from pointdrift.data.cloudsets import find_cloud_set
 
 PCG = settings.diffpcg
 SHAPES_OUT = f"{OUT}/diffpcg"
 JOINT = f"{OUT}/autoencoder"
 SCORING = {"size": PCG.size, **PCG.scoring.model_dump(exclude={"protocols"})}
+STEPS = None if PCG.steps == "auto" else PCG.steps
 #: Shapes in a row of renders.
 GALLERY = 4
 
@@ -24,7 +26,9 @@ def default_categories():
 CATEGORIES = [
     folder_name(name) for name in chosen(default_categories() if PCG.categories == "auto" else PCG.categories)
 ]
-JOINT_CATEGORIES = chosen(categories_of(PCG.data) if PCG.autoencoder.categories == "all" else PCG.autoencoder.categories)
+JOINT_CATEGORIES = chosen(
+    categories_of(PCG.data) if PCG.autoencoder.categories == "all" else PCG.autoencoder.categories
+)
 VARIANTS = PCG.variants
 #: The paper's own model stands in every comparison.
 COMPARED = list(dict.fromkeys(["cnf", *VARIANTS]))
@@ -54,7 +58,9 @@ def runs(variants):
 
 def each(file, folders, **wildcards):
     """`file` in each of these folders of each category."""
-    return expand(f"{SHAPES_OUT}/{{category}}/{{folder}}/{file}", category=CATEGORIES, folder=folders, **wildcards)
+    return expand(
+        f"{SHAPES_OUT}/{{category}}/{{folder}}/{file}", category=CATEGORIES, folder=folders, **wildcards
+    )
 
 
 def others(kind):
@@ -85,6 +91,13 @@ def joint_shapes(wildcards):
 def labelled_shapes(wildcards):
     _, data, up = LABELLED[wildcards.labelled]
     return [prepared(data, name, up) for name in categories_of(data)]
+
+
+def all_shapes():
+    """The prepared folder of each category that any job reads."""
+    own = [prepared(PCG.data, name, PCG.up) for name in [*map(unquote, CATEGORIES), *JOINT_CATEGORIES]]
+    classes = [prepared(data, name, up) for _, data, up in LABELLED.values() for name in categories_of(data)]
+    return list(dict.fromkeys(own + classes))
 
 
 def their_clouds(wildcards):
@@ -119,6 +132,22 @@ def renders(folders):
 
 def scores(folders):
     return each("scores-{protocol}.parquet", folders, protocol=PCG.scoring.protocols)
+
+
+def memory(wildcards, input, attempt):
+    return job_needs.megabytes(PCG.size, input, attempt)
+
+
+def training_time(wildcards, attempt):
+    return job_needs.training_minutes(PCG.size, STEPS, attempt)
+
+
+def other_time(wildcards, input, attempt):
+    return job_needs.other_minutes(PCG.size, input, attempt)
+
+
+def scoring_threads(wildcards):
+    return job_needs.SIZES[PCG.size].scoring_threads if wildcards.protocol == "exact" else PCG.threads
 
 
 #: The rows of each figure of renders, and what each table reads.

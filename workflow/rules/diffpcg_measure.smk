@@ -13,6 +13,10 @@ rule score_shapes:
         run=r"[a-z]+(/seed\d+)?|compare/[^/]+",
     conda:
         ENV
+    threads: scoring_threads
+    resources:
+        mem_mb=memory,
+        runtime=other_time,
     params:
         code=code("score_shapes"),
         method=method_of,
@@ -36,6 +40,9 @@ rule score_snapshots:
     conda:
         ENV
     threads: PCG.threads
+    resources:
+        mem_mb=memory,
+        runtime=other_time,
     params:
         code=code("score_snapshots"),
         device=settings.device,
@@ -57,6 +64,9 @@ rule score_reconstructions:
     conda:
         ENV
     threads: PCG.threads
+    resources:
+        mem_mb=memory,
+        runtime=other_time,
     params:
         code=code("score_reconstructions"),
         scoring=SCORING,
@@ -79,6 +89,9 @@ rule score_joint_reconstructions:
     conda:
         ENV
     threads: PCG.threads
+    resources:
+        mem_mb=memory,
+        runtime=other_time,
     params:
         code=code("score_reconstructions"),
         scoring=SCORING,
@@ -101,6 +114,9 @@ rule classify:
     conda:
         ENV
     threads: PCG.threads
+    resources:
+        mem_mb=memory,
+        runtime=other_time,
     params:
         code=code("classify"),
         name=lambda wildcards: LABELLED[wildcards.labelled][0],
@@ -127,5 +143,3 @@ rule dissect:
         code=code("dissect"),
     script:
         script_of("dissect")
-
-

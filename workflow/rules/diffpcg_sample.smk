@@ -31,6 +31,9 @@ rule sample_shapes:
     conda:
         ENV
     threads: PCG.threads
+    resources:
+        mem_mb=memory,
+        runtime=other_time,
     params:
         code=code("sample_shapes"),
         trajectory_shapes=PCG.trajectory_shapes,
@@ -55,6 +58,9 @@ rule sample_gallery:
     conda:
         ENV
     threads: PCG.threads
+    resources:
+        mem_mb=memory,
+        runtime=other_time,
     params:
         code=code("sample_gallery"),
         shapes=GALLERY,

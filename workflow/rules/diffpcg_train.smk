@@ -12,12 +12,15 @@ rule train_shapes:
     conda:
         ENV
     threads: PCG.threads
+    resources:
+        mem_mb=memory,
+        runtime=training_time,
     params:
         code=code("train_shapes"),
         variant=method_of,
         seed=seed_of,
         size=PCG.size,
-        steps=None if PCG.steps == "auto" else PCG.steps,
+        steps=STEPS,
         device=settings.device,
         threads=PCG.threads,
     script:
@@ -38,12 +41,15 @@ rule train_joint_autoencoder:
     conda:
         ENV
     threads: PCG.threads
+    resources:
+        mem_mb=memory,
+        runtime=training_time,
     params:
         code=code("train_shapes"),
         variant="joint",
         seed=0,
         size=PCG.size,
-        steps=None if PCG.steps == "auto" else PCG.steps,
+        steps=STEPS,
         device=settings.device,
         threads=PCG.threads,
     script:

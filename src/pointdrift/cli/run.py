@@ -1,6 +1,7 @@
 """`pointdrift run`: the workflow, from wherever the package is installed."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,10 @@ import typer
 
 from pointdrift.errors import InputError
 from pointdrift.files import PROJECT
+
+# Snakemake's `code` trigger goes by a script's date, so reinstalling would retrain everything.
+# Each rule has a digest of its code among its parameters instead.
+_RERUNS = ["--rerun-triggers", "mtime", "params", "input", "software-env", "--rerun-incomplete"]
 
 
 def run(
@@ -19,22 +24,44 @@ def run(
     ] = None,
     configfile: Annotated[list[Path] | None, typer.Option(help="Your settings. May be repeated.")] = None,
     profile: Annotated[
-        str | None, typer.Option(help="slurm, gpu, or a Snakemake profile of your own.")
+        list[str] | None,
+        typer.Option(help="slurm, gpu, or a Snakemake profile of your own. May be repeated."),
     ] = None,
+    partition: Annotated[str | None, typer.Option(help="SLURM partition of CPU jobs.")] = None,
+    gpu_partition: Annotated[str | None, typer.Option(help="SLURM partition of GPU jobs, or none.")] = None,
+    account: Annotated[str | None, typer.Option(help="SLURM account.")] = None,
+    max_minutes: Annotated[int | None, typer.Option(min=1, help="The partitions' time limit.")] = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="First remove the lock that a killed run left in this folder.")
+    ] = False,
 ) -> None:
     """Run the workflow in this folder. Targets and all other arguments go to Snakemake."""
     files = [*([_preset(preset)] if preset else []), *(configfile or [])]
     for file in files:
         if not file.is_file():
             raise InputError(f"{file}: no such file. Give the path of a YAML file of settings.")
+    cluster = {
+        "partition": partition,
+        "gpu_partition": gpu_partition,
+        "account": account,
+        "max_minutes": max_minutes,
+    }
+    for name, value in cluster.items():
+        if value is not None:
+            if not profile:
+                raise InputError(f"--{name.replace('_', '-')} is for a cluster. Add --profile slurm.")
+            os.environ[f"POINTDRIFT_{name.upper()}"] = str(value)
+
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile")]
     if files:
         command += ["--configfile", *(str(file.resolve()) for file in files)]
-    if profile:
-        shipped = PROJECT / "workflow" / "profiles" / profile
-        command += ["--profile", str(shipped) if shipped.is_dir() and not Path(profile).is_dir() else profile]
-    else:
+    command += _RERUNS
+    for name in profile or []:
+        command += ["--profile", _profile(name)]
+    if not profile:
         command += ["--cores", "all"]  # A later --cores wins.
+    if restart and (status := subprocess.call([*command, "--unlock", *context.args])):
+        raise typer.Exit(status)
     os.execv(sys.executable, command + context.args)
 
 
@@ -45,3 +72,9 @@ def _preset(name: str) -> Path:
     if name not in presets:
         raise InputError(f"--preset {name}: no such preset. Choose from {', '.join(presets)}.")
     return presets[name]
+
+
+def _profile(name: str) -> str:
+    """A bare name is the shipped profile, even beside a folder of that name. `./slurm` is the user's."""
+    shipped = {folder.name: str(folder) for folder in (PROJECT / "workflow" / "profiles").iterdir()}
+    return shipped.get(name, name)

@@ -1,0 +1,39 @@
+from pointdrift.provenance import note_data, start_run, without_secrets
+
+RESULTS = [*INJECTED_OUTPUTS, *DIFFPCG_OUTPUTS, *DIAGNOSTICS_3D_OUTPUTS, *files_of("claims")]
+RUN_RECORD = f"{OUT}/run.json"
+RECORDED_SETTINGS = without_secrets(settings.model_dump(mode="json"))
+RECORDED_DATA = [*map(points_of, settings.injected.datasets), *all_shapes()]
+
+
+rule record_run:
+    input:
+        RESULTS,
+        data=RECORDED_DATA,
+    output:
+        update(RUN_RECORD),
+    log:
+        log_of("record_run"),
+    benchmark:
+        benchmark_of("record_run")
+    localrule: True
+    conda:
+        ENV
+    params:
+        code=code("provenance"),
+        settings=RECORDED_SETTINGS,
+    script:
+        script_of("provenance")
+
+
+# These keep the record true in a run of any other target. Snakemake calls them only if there is work to do.
+onstart:
+    checked(start_run, RUN_RECORD, RECORDED_SETTINGS)
+
+
+onsuccess:
+    checked(note_data, RUN_RECORD, RECORDED_DATA)
+
+
+onerror:
+    checked(note_data, RUN_RECORD, RECORDED_DATA)
