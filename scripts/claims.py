@@ -13,7 +13,7 @@ with job(snakemake):
         f"InJecteD. {params.seeds} seed(s), {params.epochs:,} epochs, "
         + ("with the authors' own choices." if params.as_published else "as the text describes it."),
         f"Diff-PCG. {provenance(distinct(scores.source), distinct(scores['size']))} "
-        f"Protocol: {scores.protocol[0]}. {scores.seed.nunique()} seed(s). With one seed, a verdict speaks of "
-        "these trained models alone. Figures marked as printed are the paper's.",
+        f"Protocol: {scores.protocol[0]}. {scores.seed.nunique()} seed(s). With one seed, a verdict speaks "
+        "of these trained models alone. Figures marked as printed are the paper's.",
     ]
     save_claims(snakemake.output, [*injected_claims(inputs.injected), *of_shapes], notes)

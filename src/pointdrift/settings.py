@@ -130,7 +130,7 @@ class DiffPcg(Section):
     compare: dict[Text, Text]
     """Other methods' samples, by name: a folder that holds `<category>.<ext>`."""
     reconstructions: dict[Text, Text]
-    """Other auto-encoders' outputs for Figure 9, laid out like `compare`, in the order of `reference.parquet`."""
+    """Other auto-encoders' outputs for Figure 9, laid out like `compare`, in the references' order."""
 
 
 class Render(Section):

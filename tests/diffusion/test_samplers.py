@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from pointdrift.diffusion.optimal import optimal_denoiser
-from pointdrift.diffusion.samplers import ancestral, ddim
-from pointdrift.diffusion.schedule import geometric, linear
+from pointdrift.diffusion.samplers import ancestral, ddim, multistep
+from pointdrift.diffusion.schedule import geometric, linear, lognormal
 
 # The first point is listed twice, so it has half the mass.
 DATA = torch.tensor([[2.0, 1.0, 0.5], [2.0, 1.0, 0.5], [0.5, -1.0, 1.0], [-0.5, 1.5, 2.0]])
@@ -23,7 +23,7 @@ def landings(states):
     return distance.max().item(), np.bincount(nearest) / len(nearest)
 
 
-@pytest.mark.parametrize("sampler", [ancestral, ddim])
+@pytest.mark.parametrize("sampler", [ancestral, ddim, multistep])
 @pytest.mark.parametrize("dimensions", [2, 3])
 @pytest.mark.parametrize("schedule", [geometric(100, 0.01, 100), linear(1000, 1e-4, 0.02).strided(100)])
 def test_the_optimal_denoiser_recovers_the_data_and_its_masses(sampler, dimensions, schedule):
@@ -44,3 +44,21 @@ def test_only_a_noisy_end_adds_noise_in_the_last_step():
     assert torch.equal(quiet[-1].x, quiet[-1].mean)
     assert (noisy[-1].x - noisy[-1].mean).std().item() == pytest.approx(0.1, rel=0.03)
     assert (quiet[1].x - quiet[1].mean).std().item() == pytest.approx(0.2**0.5, rel=0.03)
+
+
+@pytest.mark.parametrize(("sampler", "order"), [(ddim, 1), (multistep, 2)])
+def test_deterministic_samplers_converge_at_their_order_on_gaussian_data(sampler, order):
+    def error(steps):
+        schedule = geometric(steps, 1e-3, 20)
+        variance = 0.25 * schedule.alpha_bar + 1 - schedule.alpha_bar  # of x_t, for data of deviation 0.5
+        gain = (1 - schedule.alpha_bar) ** 0.5 / variance
+        *_, last = sampler(lambda x, t: gain[t] * x, schedule, lambda: torch.ones(1, dtype=torch.float64))
+        return abs(last.x.item() - 0.5 / variance[-1] ** 0.5)
+
+    assert np.log2(error(41) / error(81)) == pytest.approx(order, abs=0.2)
+
+
+def test_the_lognormal_schedule_has_its_median_and_spread():
+    alpha_bar = lognormal(201, 0.25, 1.2).alpha_bar[1:]
+    log_ratio = 0.5 * np.log((1 - alpha_bar) / alpha_bar)
+    assert (np.exp(log_ratio[100]), log_ratio.std()) == pytest.approx((0.25, 1.2), rel=0.01)

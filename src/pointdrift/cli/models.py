@@ -118,6 +118,5 @@ def _write(out: Path, clouds: Any, model: "ShapeModel", seed: int) -> None:
     except OSError as error:
         raise InputError(f"{out}: cannot be written ({error.strerror}). Choose another --out.") from error
     where = f"{first} to {others[-1]}" if others else first
-    print(
-        f"{where}: {len(clouds):,} shape(s) of {clouds.shape[1]:,} points, from a model of {model.about['category']} ({model.about['source']})"
-    )
+    learned = f"{model.about['category']} ({model.about['source']})"
+    print(f"{where}: {len(clouds):,} shape(s) of {clouds.shape[1]:,} points, from a model of {learned}")

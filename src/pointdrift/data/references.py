@@ -25,8 +25,8 @@ def choose_references(
         points = min(1024 if size == "small" else 2048, stack.shape[1])
     if points > stack.shape[1]:
         raise InputError(
-            f"{category.source}: {category.name}'s {split} shapes have {stack.shape[1]:,} points, not {points:,}. "
-            "Lower diffpcg.scoring.points."
+            f"{category.source}: {category.name}'s {split} shapes have {stack.shape[1]:,} points, "
+            f"not {points:,}. Lower diffpcg.scoring.points."
         )
     if shapes == "auto" and size == "small":
         shapes = 100

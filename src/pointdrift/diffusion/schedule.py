@@ -33,7 +33,7 @@ class Schedule:
         return Schedule(self.alpha_bar[keep], self.times[keep])
 
 
-def _from_alpha_bar(alpha_bar: NDArray[np.float64]) -> Schedule:
+def _from_alpha_bar(alpha_bar: NDArray[np.floating]) -> Schedule:
     return Schedule(np.concatenate([[1.0], alpha_bar]), np.arange(len(alpha_bar) + 1))
 
 

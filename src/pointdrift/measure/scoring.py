@@ -22,7 +22,7 @@ def require_comparable(path: StrPath, clouds: Sequence[np.ndarray], references: 
     points = references.shape[1]
     if any(len(cloud) < points or cloud.shape[1] != 3 for cloud in clouds):
         raise InputError(
-            f"{path}: every shape needs at least the references' {points:,} points, in 3D, to be scored alike. "
+            f"{path}: to be scored alike, every shape needs at least {points:,} points, in 3D. "
             "Give denser samples, or lower diffpcg.scoring.points."
         )
 

@@ -22,6 +22,6 @@ def mmd_over_training(model: ShapeModel, snapshots: Snapshots, references: np.nd
     rows = []
     for step, weights in progress(sorted(snapshots.items()), what="snapshots"):
         model.load_state_dict(weights, strict=False)
-        samples = sample(model, *references.shape[:2], seed=0)
+        samples = sample(model, len(references), references.shape[1], seed=0)
         rows.append({"step": step, "mmd_cd": nearest(references, samples, "cd", threads=1)[1].mean()})
     return pd.DataFrame(rows).assign(shapes=len(references), points=references.shape[1])

@@ -15,29 +15,13 @@ from pointdrift.diffusion.samplers import Sampler, State, ancestral, ddim, multi
 from pointdrift.errors import InputError
 from pointdrift.models.devices import mixed_precision
 from pointdrift.models.diffpcg import ShapeModel
+from pointdrift.models.noise import even_normal, normal, streams_for
 from pointdrift.progress import progress
 
 Clouds = NDArray[np.floating]
 SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim, "multistep": multistep}
 _LATENT_STREAM, _POINT_STREAM = 0, 1
 _PARTS = 4
-
-
-def _streams(seed: int, shapes: Iterable[int], purpose: int, device: torch.device) -> list[torch.Generator]:
-    """A stream a shape, so that shape i is the same however many are drawn, and in whatever batches."""
-    seeds = (np.random.SeedSequence([seed, shape, purpose]).generate_state(1)[0] for shape in shapes)
-    return [torch.Generator(device).manual_seed(int(value)) for value in seeds]
-
-
-def _normal(streams: Sequence[torch.Generator], *size: int) -> Tensor:
-    return torch.stack([torch.randn(size, generator=stream, device=stream.device) for stream in streams])
-
-
-def _even_normal(streams: Sequence[torch.Generator], points: int, dimensions: int) -> Tensor:
-    """Standard normal points from scrambled Sobol sequences. A smooth sampler keeps them evenly spread."""
-    engines = (torch.quasirandom.SobolEngine(dimensions, True, stream.initial_seed()) for stream in streams)
-    uniform = torch.stack([engine.draw(points) for engine in engines]).to(streams[0].device)
-    return torch.special.ndtri(uniform.clamp(1e-6, 1 - 1e-6))
 
 
 def batches(model: ShapeModel, shapes: int, points: int) -> list[range]:
@@ -57,7 +41,7 @@ def prior_path(model: ShapeModel, shapes: int, seed: int) -> Tensor:
     # Whole blocks, so that rounding too is the same for any number of shapes.
     blocks = (range(start, start + 64) for start in range(0, shapes, 64))
     draws = (
-        _normal(_streams(seed, block, _LATENT_STREAM, model.device), model.blueprint.latent)
+        normal(streams_for(seed, block, _LATENT_STREAM, model.device), model.blueprint.latent)
         for block in blocks
     )
     return torch.cat([model.prior.path(draw) for draw in draws], 1)[:, :shapes]
@@ -75,9 +59,9 @@ def states(
             output = model.predict(noisy, torch.full((len(noisy),), t, device=model.device), latents)
         return to_noise(blueprint.target, output, noisy, float(model.schedule.alpha_bar[t]))
 
-    streams = _streams(seed, shapes, _POINT_STREAM, model.device)
+    streams = streams_for(seed, shapes, _POINT_STREAM, model.device)
     noise = partial(
-        _even_normal if blueprint.even_start else _normal, streams, max(points, model.denoiser.anchors), 3
+        even_normal if blueprint.even_start else normal, streams, max(points, model.denoiser.anchors), 3
     )
     schedule = model.schedule.strided(blueprint.sampler_steps)
     for t, x, mean in SAMPLERS[blueprint.sampler](denoise, schedule, noise):

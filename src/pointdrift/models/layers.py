@@ -12,9 +12,10 @@ from pointdrift.models.embeddings import Embedding
 
 def mlp(widths: Sequence[int], *, plain_end: bool = False) -> nn.Sequential:
     """Linear layers through `widths`, each followed by SiLU but for the last when `plain_end`."""
-    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.SiLU())]
-    for layer in layers[::2]:
-        nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+    linears = [nn.Linear(*pair) for pair in pairwise(widths)]
+    for linear in linears:
+        nn.init.kaiming_normal_(linear.weight, nonlinearity="relu")
+    layers = [layer for linear in linears for layer in (linear, nn.SiLU())]
     return nn.Sequential(*(layers[:-1] if plain_end else layers))
 
 

@@ -53,7 +53,9 @@ class MatchedFlow(Prior):
         for block in self.blocks:
             hidden = hidden + block(hidden)
         offset, gain = self.last(hidden).float().chunk(2, -1)
-        return (time * self.spread**2 - (1 - time)) / deviation * whitened + weight * (offset + gain * whitened)
+        return (time * self.spread**2 - (1 - time)) / deviation * whitened + weight * (
+            offset + gain * whitened
+        )
 
     def path(self, noise: Tensor) -> Tensor:
         times = 1 - torch.linspace(1, 0, 33).to(noise) ** 2  # Detail is settled late.

@@ -63,5 +63,5 @@ class Checkpoints:
         digest = hashlib.sha256(f"{self.key} {step}".encode())
         for name in sorted(state):
             digest.update(name.encode())
-            digest.update(state[name].detach().cpu().contiguous().flatten().view(torch.uint8).numpy())
+            digest.update(state[name].detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
         return digest.hexdigest()

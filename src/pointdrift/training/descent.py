@@ -63,7 +63,7 @@ class Learner:
         ]
 
     def update(self, step: int, loss: Tensor) -> None:
-        weights = list(self.weights.values())
+        weights: list[Tensor] = list(self.weights.values())
         for weight in weights:
             weight.grad = None
         loss.backward()

@@ -28,7 +28,7 @@ class Feed:
         digest = hashlib.sha256()
         means, variances = np.empty((len(self.shapes), 3)), np.empty(len(self.shapes))
         for index, shape in enumerate(self.shapes):
-            digest.update(np.ascontiguousarray(shape))
+            digest.update(np.ascontiguousarray(shape).data)
             axes = shape.T.astype(np.float64, order="C")
             means[index], variances[index] = axes.mean(1), axes.var(1).mean()
         self.digest = digest.hexdigest()

@@ -1,5 +1,7 @@
 """Fitting a prior to the latents of a trained auto-encoder, by flow matching."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -19,9 +21,11 @@ class Matching:
         self.precision = mixed_precision(latents.device)
 
     def __call__(self, random: torch.Generator) -> dict[str, Tensor]:
-        options = {"generator": random, "device": random.device}
+        options: dict[str, Any] = {"generator": random, "device": random.device}
         end = self.latents[torch.randint(len(self.latents), (BATCH,), **options)]
-        start, time = torch.randn(end.shape, **options), (0.7 + 1.3 * torch.randn(BATCH, 1, **options)).sigmoid()
+        start = torch.randn(end.shape, **options)
+        # Mostly late times, where near-identical shapes are told apart.
+        time = (0.7 + 1.3 * torch.randn(BATCH, 1, **options)).sigmoid()
         with self.precision:
             velocity = self.flow.velocity(time, start.lerp(end, time))
         return {"loss": (velocity - (end - start)).square().mean()}

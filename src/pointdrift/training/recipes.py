@@ -29,7 +29,9 @@ _PAPER = {
     "small": Recipe(
         Blueprint(
             latent=32,
-            encoder={"kind": "pvcnn", "blocks": [[8, 8], [16, 4]], "waves": 4, "widths": [64, 128], "head": 128},
+            encoder={
+                "kind": "pvcnn", "blocks": [[8, 8], [16, 4]], "waves": 4, "widths": [64, 128], "head": 128,
+            },
             encoder_points=192,
             prior={"kind": "cnf", "width": 64, "tolerance": 1e-2, "adjoint": False},
             denoiser={
@@ -45,7 +47,9 @@ _PAPER = {
     "medium": Recipe(
         Blueprint(
             latent=128,
-            encoder={"kind": "pvcnn", "blocks": [[16, 8], [32, 4]], "waves": 5, "widths": [128, 256], "head": 256},
+            encoder={
+                "kind": "pvcnn", "blocks": [[16, 8], [32, 4]], "waves": 5, "widths": [128, 256], "head": 256,
+            },
             encoder_points=256,
             prior={"kind": "cnf", "width": 128, "tolerance": 1e-2, "adjoint": False},
             denoiser={
@@ -62,8 +66,8 @@ _PAPER = {
         Blueprint(
             latent=256,
             encoder={
-                "kind": "pvcnn", "blocks": [[64, 32], [128, 16], [128, 16]], "waves": 6, "widths": [512, 2048],
-                "head": 512,
+                "kind": "pvcnn", "blocks": [[64, 32], [128, 16], [128, 16]], "waves": 6,
+                "widths": [512, 2048], "head": 512,
             },
             encoder_points=2048,
             prior={"kind": "cnf", "width": 256, "tolerance": 1e-5, "adjoint": True},

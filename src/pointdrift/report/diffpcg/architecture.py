@@ -1,6 +1,7 @@
 """Figures 2 and 3: the model's outline and its flow, drawn with what a trained model computed."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -33,9 +34,7 @@ def _cloud(figure: Figure, x: float, y: float, points: np.ndarray, title: str) -
 
 def _vector(figure: Figure, x: float, y: float, values: np.ndarray, title: str) -> Axes:
     axes = _place(figure, x, y, 1.0, 0.55)
-    axes.vlines(
-        np.arange(len(values)), 0, values, colors=np.where(values > 0, "C0", "C1"), linewidth=45 / len(values)
-    )
+    axes.vlines(np.arange(len(values)), 0, values, colors="C0", linewidth=45 / len(values))
     axes.set(title=title, ylim=np.abs(values).max() * np.array([-1.05, 1.05]))
     return axes
 
@@ -43,14 +42,14 @@ def _vector(figure: Figure, x: float, y: float, values: np.ndarray, title: str) 
 def _arrow(
     start: Axes, end: Axes, label: str = "", ports: tuple = (_RIGHT, _LEFT), dashed: bool = False
 ) -> None:
-    style = {
+    style: dict[str, Any] = {
         "arrowstyle": "-|>",
         "shrinkA": 3,
         "shrinkB": 3,
         "linestyle": "--" if dashed else "-",
         "color": "0.3",
     }
-    arrow = ConnectionPatch(*ports, start.transAxes, end.transAxes, mutation_scale=11, **style)
+    arrow = ConnectionPatch(ports[0], ports[1], start.transAxes, end.transAxes, mutation_scale=11, **style)
     start.figure.add_artist(arrow)
     if label:
         start.annotate(label, (0.5, 0.5), (0, 4), arrow, "offset points", ha="center", annotation_clip=False)
@@ -96,7 +95,8 @@ def architecture_figure(anatomy: Anatomy, up: str) -> Figure:
     _arrow(draw, latent, "CNF")
     titles = [f"t = {t}" for t in anatomy["reverse_times"]]
     start, middle, end = (
-        _cloud(figure, x, 1.15, *shown) for x, *shown in zip((1.0, 6.9, 10.0), reverse, titles, strict=True)
+        _cloud(figure, x, 1.15, state, title)
+        for x, state, title in zip((1.0, 6.9, 10.0), reverse, titles, strict=True)
     )
     network = _denoiser(figure, 3.9, 1.15)
     _arrow(start, network)

@@ -38,10 +38,10 @@ def _grid(cells: Sequence[Sequence[np.ndarray]], rows: Sequence[str], columns: S
     tile = min(2.0, 11 / sum(widths))
     figure = new_figure(max(5, tile * sum(widths) + 0.5), tile * len(rows) + 0.6)
     grid = figure.subplots(len(rows), len(columns), squeeze=False, width_ratios=widths)
-    for i, j in np.ndindex(grid.shape):
-        grid[i, j].imshow(cells[i][j], interpolation="none")
-        grid[i, j].set(xticks=[], yticks=[], frame_on=False)
-        grid[i, j].set(title="" if i else columns[j], ylabel="" if j else rows[i])
+    for (i, j), axes in np.ndenumerate(grid):
+        axes.imshow(cells[i][j], interpolation="none")
+        axes.set(xticks=[], yticks=[], frame_on=False)
+        axes.set(title="" if i else columns[j], ylabel="" if j else rows[i])
     return figure
 
 

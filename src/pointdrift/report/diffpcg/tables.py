@@ -35,7 +35,10 @@ _ERRORS: Columns = {
 }
 _HEADINGS = {
     **{name: column[0] for name, column in {**_SCORES, **_ERRORS}.items()},
-    **{"category": "Category", "method": "Model", "modelnet10": "ModelNet10", "modelnet40": "ModelNet40"},
+    "category": "Category",
+    "method": "Model",
+    "modelnet10": "ModelNet10",
+    "modelnet40": "ModelNet40",
 }
 
 
@@ -93,7 +96,7 @@ def generation_table(paths: Paths, scores: pd.DataFrame) -> None:
         f"{distinct(scores.train_device)}.",
         "The printed rows mix protocols, so they do not compare with ours or with one another. Their caption "
         "scales MMD-CD by 10², though the rows taken from earlier papers are at 10³, and JSD has no stated "
-        "scale. A ? marks a figure in doubt: 50.66 is not a multiple of 1/704, and 69.27 is 69.24 in Table 2.",
+        "scale. A ? marks a figure in doubt: 50.66 is not a multiple of 1/704; 69.27 is 69.24 in Table 2.",
     ]
     blocks = _score_blocks(scores, METHODS, {**_SCORES, **_COSTS})
     save_table(paths, scores, [*blocks, _printed_block(1, "ShapeNet")], notes)
@@ -143,10 +146,11 @@ def reconstruction_table(paths: Paths, errors: pd.DataFrame) -> None:
     ]
     notes = [
         f"{provenance(distinct(errors.source), distinct(errors['size']))} Held-out shapes, in the data's own "
-        "units. CD is × 10³ and exact EMD × 10². The floor is the distance to other points of the same shape. "
-        "The last column is the share of reconstructions nearer to their input, by CD, than any training shape.",
-        "The joint auto-encoder is trained on the categories in its row, each shape standardised and turned at "
-        "random about the vertical. The paper does not state its units.",
+        "units. CD is × 10³ and exact EMD × 10². The floor is the distance to other points of the same "
+        "shape. The last column is the share of reconstructions nearer to their input, by CD, than any "
+        "training shape.",
+        "The joint auto-encoder is trained on the categories in its row, each shape standardised and turned "
+        "at random about the vertical. The paper does not state its units.",
     ]
     if (summary.variant == "cnf").any():
         notes.append("At this size, a category's row reuses the generator of Table 1 to save time.")

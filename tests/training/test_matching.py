@@ -1,0 +1,33 @@
+import pytest
+import torch
+
+from pointdrift.models.matched_flow import MatchedFlow
+from pointdrift.training.checkpoints import Checkpoints
+from pointdrift.training.descent import Descent, descend
+from pointdrift.training.matching import Matching
+
+
+@torch.no_grad()
+def drawn(flow, dimensions):
+    return flow.path(torch.randn(4000, dimensions))[-1]
+
+
+def test_the_untrained_flow_is_the_gaussian_of_the_latents():
+    torch.manual_seed(0)
+    latents = torch.randn(5000, 3) @ torch.tensor([[3.0, 1, 0], [0, 1, 0], [0, 0, 0.1]]) + 7
+    flow = MatchedFlow(3, 16, 1)
+    flow.align(latents)
+    samples = drawn(flow, 3)
+    torch.testing.assert_close(samples.mean(0), latents.mean(0), atol=0.15, rtol=0)
+    torch.testing.assert_close(samples.T.cov(), latents.T.cov(), atol=0.03, rtol=0.1)
+
+
+def test_training_finds_two_clusters_and_their_weights(tmp_path):
+    torch.manual_seed(0)
+    latents = 0.2 * torch.randn(1000, 2)
+    latents[:250, 0] += 4
+    flow = MatchedFlow(2, 32, 2)
+    descend(flow, Matching(flow, latents), Descent(600, 1e-2), 0, Checkpoints(tmp_path, "", 99))
+    first = drawn(flow, 2)[:, 0]
+    assert (first > 2).float().mean().item() == pytest.approx(0.25, abs=0.05)
+    assert ((first - 2).abs() < 1).float().mean() < 0.04
