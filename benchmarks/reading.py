@@ -59,6 +59,7 @@ def _with_trimesh(file: str, points: int) -> np.ndarray:
 def _with_open3d(file: str, points: int) -> np.ndarray:
     import open3d
 
+    open3d.utility.set_verbosity_level(open3d.utility.VerbosityLevel.Error)
     return np.asarray(open3d.io.read_triangle_mesh(file).sample_points_uniformly(points).points)
 
 
