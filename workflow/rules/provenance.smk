@@ -29,6 +29,7 @@ rule record_run:
 # These keep the record true in a run of any other target. Snakemake calls them only if there is work to do.
 onstart:
     checked(start_run, RUN_RECORD, RECORDED_SETTINGS)
+    checked(note_data, RUN_RECORD, RECORDED_DATA)  # The page reads it while the run lasts.
 
 
 onsuccess:
