@@ -58,10 +58,11 @@ def note_data(path: StrPath, data: Iterable[str]) -> None:
 
 def complete_run(path: StrPath, settings: Json, data: Iterable[str]) -> None:
     """Describe the latest run from inside a job. In a Snakemake module, nothing has started it."""
-    runs = _read(path)
-    started = {"started": runs[0]["started"]} if runs and runs[0]["settings"] == settings else {}
-    latest = _describe_run(settings) | started
-    _write(path, [latest, *(runs[1:] if started else runs)])
+    runs, latest = _read(path), _describe_run(settings)
+    if runs and all(runs[0][key] == latest[key] for key in ("settings", "commit")):
+        started = runs.pop(0)
+        latest |= {"started": started["started"], "data": started["data"]}
+    _write(path, [latest, *runs])
     note_data(path, data)
 
 

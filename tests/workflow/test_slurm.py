@@ -39,6 +39,7 @@ class Cluster:
         command += ["--partition", CPUS, "--gpu-partition", GPUS, "--max-minutes", "600"]
         command += ["--preset", "smoke", "--configfile", "mine.yaml", *arguments]
         command += ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
+        command += ["--latency-wait", "3"]
         with (folder / "output.txt").open("w") as output:
             return subprocess.Popen(
                 [*self.enter, "env", "--chdir", folder, *command], stdout=output, stderr=subprocess.STDOUT

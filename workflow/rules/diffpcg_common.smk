@@ -53,7 +53,7 @@ wildcard_constraints:
 
 def runs(variants):
     """Each variant's folders: its own for the first seed, and one inside it for each of the others."""
-    return [variant + (f"/seed{seed}" if seed else "") for variant in variants for seed in range(PCG.seeds)]
+    return [f"{variant}/seed{seed}" if seed else variant for variant in variants for seed in range(PCG.seeds)]
 
 
 def each(file, folders, **wildcards):
@@ -69,7 +69,8 @@ def others(kind):
 
 
 def method_of(wildcards):
-    return unquote(wildcards.run.split("/")[-1]) if is_theirs(wildcards.run) else wildcards.run.split("/")[0]
+    folders = wildcards.run.split("/")
+    return unquote(folders[1]) if is_theirs(wildcards.run) else folders[0]
 
 
 def is_theirs(run):
@@ -77,7 +78,7 @@ def is_theirs(run):
 
 
 def seed_of(wildcards):
-    return 0 if is_theirs(wildcards.run) else int(wildcards.run.partition("/seed")[2] or 0)
+    return 0 if is_theirs(wildcards.run) else int(wildcards.run.partition("seed")[2] or 0)
 
 
 def shapes_in(wildcards):
