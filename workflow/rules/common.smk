@@ -54,7 +54,9 @@ def captioned(files, caption, category):
 
 
 def figure(name, caption=None):
-    return captioned([f"{OUT}/figures/{name}.{kind}" for kind in ("png", "svg", "pdf")], caption or name, "Figures")
+    return captioned(
+        [f"{OUT}/figures/{name}.{kind}" for kind in ("png", "svg", "pdf")], caption or name, "Figures"
+    )
 
 
 def table(name):
