@@ -2,9 +2,10 @@ import pytest
 import torch
 
 from pointdrift.models.matched_flow import MatchedFlow
+from pointdrift.training import matching
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import Descent, descend
-from pointdrift.training.matching import Matching
+from pointdrift.training.matching import Matching, fit_prior, novelty
 
 
 @torch.no_grad()
@@ -31,3 +32,23 @@ def test_training_finds_two_clusters_and_their_weights(tmp_path):
     first = drawn(flow, 2)[:, 0]
     assert (first > 2).float().mean().item() == pytest.approx(0.25, abs=0.05)
     assert ((first - 2).abs() < 1).float().mean() < 0.04
+
+
+def test_fitting_stops_short_of_copying(tmp_path, monkeypatch):
+    def fitted(folder):
+        torch.manual_seed(0)
+        latents, flow = torch.randn(24, 12), MatchedFlow(12, 48, 2)
+        fit_prior(flow, latents, Descent(500, 1e-2), 0, Checkpoints(tmp_path / folder, "", 99))
+        return novelty(drawn(flow, 12), latents)
+
+    monkeypatch.setattr(matching, "STEPS_A_SHAPE", 100)
+    kept = fitted("guarded")
+    monkeypatch.setattr(matching, "NOVEL", 0)
+    assert fitted("unguarded") < 0.2 < 0.6 < kept
+
+
+def test_novelty_is_one_for_fresh_latents_and_zero_for_copies():
+    torch.manual_seed(0)
+    latents = torch.randn(500, 16)
+    assert novelty(torch.randn(500, 16), latents) == pytest.approx(1, abs=0.05)
+    assert novelty(latents, latents) < 0.01

@@ -1,7 +1,6 @@
 """Training a shape model, from stacks of clouds to weights."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +8,13 @@ import torch
 from torch import nn
 
 from pointdrift.code_digest import code_digest
-from pointdrift.models.devices import clock
 from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.generation import encode
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import Outcome, descend
 from pointdrift.training.feed import Feed, Stack
-from pointdrift.training.matching import STEPS_A_SHAPE, Matching
+from pointdrift.training.matching import fit_prior
 from pointdrift.training.objective import Objective
 from pointdrift.training.recipes import Recipe
 
@@ -56,12 +54,7 @@ def train(
     outcome = descend(trained, objective, recipe.descent, seed, checkpoints("shapes"), recipe.snapshots)
     if recipe.afterwards:
         assert isinstance(model.prior, MatchedFlow)
-        began = clock(device)
-        matching = Matching(model.prior, encode(model, feed.shapes))
-        steps = min(recipe.afterwards.steps, STEPS_A_SHAPE * len(feed.shapes))
-        seconds = outcome.seconds + clock(device) - began
-        fitted = descend(
-            model.prior, matching, replace(recipe.afterwards, steps=steps), seed, checkpoints("prior")
-        )
-        outcome = outcome._replace(seconds=seconds + fitted.seconds)
+        latents = encode(model, feed.shapes)
+        seconds = fit_prior(model.prior, latents, recipe.afterwards, seed, checkpoints("prior"))
+        outcome = outcome._replace(seconds=outcome.seconds + seconds)
     return model.requires_grad_(False), outcome

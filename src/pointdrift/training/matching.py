@@ -1,16 +1,21 @@
 """Fitting a prior to the latents of a trained auto-encoder, by flow matching."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from pointdrift.models.devices import mixed_precision
+from pointdrift.models.devices import clock, mixed_precision
 from pointdrift.models.matched_flow import MatchedFlow
+from pointdrift.training.checkpoints import Checkpoints
+from pointdrift.training.descent import Descent, descend
 
 BATCH = 256
-#: A flow starts to memorise its latents after a number of steps that grows in step with their count.
+#: By then a flow has started to memorise its latents.
 STEPS_A_SHAPE = 4
+#: The least `novelty` of the weights that are kept.
+NOVEL = 0.95
 
 
 class Matching:
@@ -29,3 +34,33 @@ class Matching:
         with self.precision:
             velocity = self.flow.velocity(time, start.lerp(end, time))
         return {"loss": (velocity - (end - start)).square().mean()}
+
+
+def novelty(drawn: Tensor, latents: Tensor) -> float:
+    """The copy measure, among latents: about 1 for new ones and 0 for copies.
+
+    Training latents, each against the others, stand in for unseen ones.
+    """
+
+    def ratio(queries: Tensor, skipped: int) -> Tensor:
+        count = min(10, len(latents) - 1) + skipped
+        nearest = torch.cdist(queries, latents).square().topk(count, largest=False).values
+        return (nearest[:, skipped] / nearest[:, -1].clamp_min(1e-12)).median()
+
+    return (ratio(drawn, 0) / ratio(latents[:: -(-len(latents) // 2048)], 1)).item()
+
+
+def fit_prior(
+    flow: MatchedFlow, latents: Tensor, descent: Descent, seed: int, checkpoints: Checkpoints
+) -> float:
+    """Train the flow, keep its last snapshot that does not copy, and return the seconds taken."""
+    descent = replace(descent, steps=min(descent.steps, STEPS_A_SHAPE * len(latents)))
+    outcome = descend(flow, Matching(flow, latents), descent, seed, checkpoints, snapshots=16)
+    began = clock(latents.device)
+    noise = torch.randn(256, latents.shape[1], generator=torch.Generator().manual_seed(seed)).to(latents)
+    for weights in reversed(outcome.snapshots.values()):
+        flow.load_state_dict(weights, strict=False)
+        with torch.no_grad():
+            if novelty(flow.path(noise)[-1], latents) >= NOVEL:
+                break
+    return outcome.seconds + clock(latents.device) - began
