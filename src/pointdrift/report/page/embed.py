@@ -34,7 +34,7 @@ class Picture:
 
 def pictures(folder: Path, files: Sequence[Path], budget: int) -> dict[Path, Picture]:
     """PNG files as WebP, in about `budget` bytes. What a small picture leaves over goes to larger ones."""
-    made = {}
+    made: dict[Path, Picture] = {}
     for file in sorted(files, key=lambda file: (folder / file).stat().st_size):
         made[file] = _picture(folder / file, max(1, budget // (len(files) - len(made))))
         budget -= len(made[file].webp)

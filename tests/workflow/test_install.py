@@ -1,0 +1,50 @@
+"""Install as a user would, outside the checkout and with no extra, and run the smoke preset there."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from pointdrift.files import PROJECT
+
+pytestmark = pytest.mark.slow
+
+
+def run(*command, folder, status=0):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    assert done.returncode == status, done.stdout[-6000:]
+    return done.stdout
+
+
+def wheel(folder):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", PROJECT, folder=folder)
+    return next(folder.glob("pointdrift-*.whl"))
+
+
+def git_url(folder):
+    """This installs the last commit, not the working tree."""
+    if not (PROJECT / ".git").exists():
+        pytest.skip("not a git checkout")
+    return f"git+{PROJECT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_a_plain_install_runs_the_smoke_preset(source, tmp_path):
+    programs, work = tmp_path / "venv" / "bin", tmp_path / "work"
+    work.mkdir()
+    run(sys.executable, "-m", "venv", "venv", folder=tmp_path)
+    pins = ["--constraint", PROJECT / "envs" / "constraints.txt"]
+    run(programs / "pip", "install", "--no-compile", *pins, source(tmp_path), folder=tmp_path)
+
+    smoke = [programs / "pointdrift", "run", "--preset", "smoke", "--cores", "2"]
+    output = run(*smoke, folder=work)
+    assert str(PROJECT) not in output and "pointdrift/_project/" in output
+    results = work / "results" / "smoke"
+    assert 'id="diffpcg_fig9"' in (results / "index.html").read_text(encoding="utf-8")
+    assert len(list(results.glob("animations/*.gif"))) == 2
+
+    assert "pip install 'open3d" in run(*smoke, "meshes", folder=work, status=1)
