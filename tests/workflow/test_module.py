@@ -12,9 +12,11 @@ from pointdrift.files import PROJECT
 
 pytestmark = pytest.mark.slow
 
-OUTER = f"""
+OUTER = """
+from pointdrift.files import PROJECT
+
 module pointdrift:
-    snakefile: "{PROJECT}/workflow/Snakefile"
+    snakefile: str(PROJECT / "workflow" / "Snakefile")
     config: config["pointdrift"]
 
 use rule * from pointdrift as pointdrift_*
@@ -22,7 +24,7 @@ use rule * from pointdrift as pointdrift_*
 rule count:
     input: rules.pointdrift_samples.input
     output: "count.txt"
-    shell: "ls {{input}} | wc -l > {{output}}"
+    shell: "ls {input} | wc -l > {output}"
 """
 
 
@@ -41,11 +43,14 @@ def test_the_rules_are_formatted():
     assert "unchanged" in call("snakefmt.snakefmt", "--check", "Snakefile", "workflow", cwd=PROJECT)
 
 
-def test_snakemakes_report_holds_the_figures(snakemake, smoke, tmp_path):
+def test_snakemakes_report_holds_the_figures_and_their_captions(snakemake, smoke, tmp_path):
     folder = shutil.copytree(smoke, tmp_path / "run")
     snakemake(folder, "--report", "report.html")
     page = (folder / "report.html").read_text()
     assert all(name in page for name in ("injected_fig3.png", "diffpcg_fig6.png", "diffpcg_table1.csv"))
+    assert (
+        "drawn with what a trained model computed" in page
+    )  # Figure 2 shares its rule, but not its caption.
 
 
 def outer(folder, settings, *arguments):

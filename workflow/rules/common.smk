@@ -20,8 +20,9 @@ def checked(function, *arguments):
 
 
 settings = checked(load_settings, config, ", ".join(map(str, workflow.configfiles)) or "--config")
-# Scripts read from here what must not rerun a job, such as the time between checkpoints.
-config.update(settings.model_dump())
+CAPTIONS = str(PROJECT / "workflow" / "report")
+# Scripts and captions read from here what must not rerun a job, such as the time between checkpoints.
+config = {**settings.model_dump(), "captions": CAPTIONS}
 
 OUT = f"results/{settings.name}"
 CACHE = settings.cache
@@ -49,7 +50,8 @@ def benchmark_of(job):
 
 def captioned(files, caption, category):
     """Outputs, of which the first goes into Snakemake's report with `workflow/report/<caption>.rst`."""
-    text = str(PROJECT / "workflow" / "report" / f"{caption}.rst")
+    # Snakemake fills no wildcards into a caption's path, so a template includes the right file.
+    text = f"{CAPTIONS}/numbered.jinja" if "{" in caption else f"{CAPTIONS}/{caption}.rst"
     return [report(files[0], caption=text, category=category), *files[1:]]
 
 
