@@ -8,7 +8,7 @@ from pathlib import Path
 
 _SOURCE = Path(__file__).resolve().parents[1]
 #: These decide how a job reports and where it writes, never what it computes.
-_NEUTRAL = {"errors", "files", "job", "progress", "code_digest"}
+_NEUTRAL = {"errors", "files", "gpus", "job", "progress", "code_digest"}
 
 
 def code_digest(path: Path) -> str:
@@ -29,9 +29,7 @@ def _parse(file: Path) -> tuple[str, list[Path]]:
     tree = ast.parse(file.read_bytes())
     imported: list[Path] = []
     for node in _statements(tree):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            node.value.value = ""
-        elif isinstance(node, ast.Import):
+        if isinstance(node, ast.Import):
             imported.extend(path for alias in node.names for path in _locate(alias.name))
         elif isinstance(node, ast.ImportFrom) and node.module:
             names = [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
@@ -40,10 +38,17 @@ def _parse(file: Path) -> tuple[str, list[Path]]:
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Every statement under `node`. Docstrings are dropped from the tree on the way."""
     for field in ("body", "orelse", "handlers", "finalbody", "cases"):
-        for child in getattr(node, field, []):
+        children = getattr(node, field, [])
+        children[:] = [child for child in children if not _is_docstring(child)]
+        for child in children:
             yield child
             yield from _statements(child)
+
+
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _locate(module: str) -> list[Path]:

@@ -59,6 +59,13 @@ def test_a_comment_reruns_nothing(copy):
         assert copy.plan() == {}
 
 
+def test_pointdrift_run_ignores_the_new_dates_of_a_reinstalled_script(copy, cli):
+    variables = os.environ | {"PYTHONPATH": str(copy.project / "src")}
+    with copy.edited("scripts/train_shapes.py", ""):
+        done = cli("run", "--preset", "smoke", "samples", "--dry-run", cwd=copy.folder, env=variables)
+    assert "Nothing to be done" in done.stdout + done.stderr
+
+
 @pytest.mark.parametrize(
     ("file", "addition", "drawn"),
     [
