@@ -4,10 +4,11 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from pointdrift.errors import InputError
+from pointdrift.gpus import own_gpu
 from pointdrift.progress import log
 
 
@@ -24,7 +25,8 @@ def job(snakemake: Any) -> Iterator[None]:
     log.setLevel(logging.DEBUG)
     log.debug("started %s with %d thread(s) on %s", title, snakemake.threads, os.uname().nodename)
     try:
-        yield
+        with own_gpu() if snakemake.resources.get("gpu") else nullcontext():
+            yield
     except InputError as error:
         log.error("error: %s", error)
         sys.exit(2)

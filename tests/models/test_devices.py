@@ -5,7 +5,7 @@ from pointdrift.errors import InputError
 from pointdrift.models.devices import choose_device
 
 no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine where torch finds no GPU")
-GIVEN = ["SLURM_JOB_GPUS", "SLURM_STEP_GPUS"]
+GIVEN = ["SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "POINTDRIFT_JOB_GPU"]
 
 
 @pytest.fixture(autouse=True)

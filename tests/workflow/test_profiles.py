@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from pointdrift import job_needs
+from pointdrift.files import PROJECT
 from pointdrift.gpus import visible_gpus
 
 SCORES = [f"results/paper/diffpcg/chair/cnf/scores-{protocol}.parquet" for protocol in ("exact", "pvd")]
@@ -99,6 +100,7 @@ def test_gpus_are_those_of_the_driver_unless_the_user_lists_them(tmp_path, monke
 def test_each_job_holds_a_gpu_of_its_own_until_it_dies(tmp_path):
     job = """
 import os, sys
+from pointdrift.files import PROJECT
 from pointdrift.gpus import own_gpu
 with own_gpu():
     print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
@@ -116,3 +118,23 @@ with own_gpu():
         with start() as third:
             second.kill()
             assert third.stdout.readline() == held[1]
+
+
+@pytest.mark.slow
+def test_a_workstations_jobs_take_turns_on_its_gpus(snakemake, tmp_path):
+    variants = ["cnf", "gaussian", "pointnet"]
+    models = [f"results/smoke/diffpcg/chair/{variant}/model.safetensors" for variant in variants]
+    arguments = [*models, "--cores", "3", "--profile", PROJECT / "workflow/profiles/gpu"]
+    variables = os.environ | {"CUDA_VISIBLE_DEVICES": "92,95"}  # No machine has these.
+    refused = snakemake(tmp_path, *arguments[2:], env=variables, status=1)
+    assert "the job was given a GPU" in refused
+
+    snakemake(tmp_path, *arguments, settings={"device": "cpu"}, env=variables)
+    turns = {}
+    for variant in variants:
+        log = (tmp_path / f"results/smoke/logs/train_shapes/chair/{variant}.log").read_text()
+        start, gpu = re.search("(.*) using GPU (.*)", log).groups()
+        turns.setdefault(gpu, []).append((start, re.search("(.*) finished", log)[1]))
+    assert set(turns) == {"92", "95"}
+    first, second = sorted(max(turns.values(), key=len))
+    assert first[1] <= second[0]

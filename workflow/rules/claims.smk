@@ -5,7 +5,7 @@ rule claims:
 
 rule judge_claims:
     input:
-        expand(PRINTED + "/diffpcg_table{number}.csv", number=TABLES),
+        expand(f"{PRINTED}/diffpcg_table{{number}}.csv", number=TABLES),
         injected=INJECTED_CLAIM_INPUTS,
         scores=scores(runs(dict.fromkeys([*PRIORS, *VARIANTS]))),
         errors=TABLES["3"],

@@ -103,7 +103,7 @@ rule diffpcg_curves:
 
 rule diffpcg_table:
     input:
-        PRINTED + "/diffpcg_table{number}.csv",
+        f"{PRINTED}/diffpcg_table{{number}}.csv",
         measured=lambda wildcards: TABLES[wildcards.number],
     output:
         table("diffpcg_table{number}"),
