@@ -6,7 +6,8 @@ from torch import Tensor
 
 from pointdrift.diffusion.process import diffuse
 from pointdrift.models.diffpcg import ShapeModel
-from pointdrift.models.generation import encode, normalised, prior_path, states
+from pointdrift.models.encoding import encode, normalised
+from pointdrift.models.generation import prior_path, states
 from pointdrift.models.priors import CNFPrior
 from pointdrift.models.pvcnn import unit_cube, voxelise
 

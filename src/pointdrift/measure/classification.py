@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 from pointdrift.data.frames import turn_up
 from pointdrift.data.prepared import Category
 from pointdrift.models.diffpcg import ShapeModel
-from pointdrift.models.generation import encode
+from pointdrift.models.encoding import encode
 
 
 def classify(model: ShapeModel, classes: Sequence[Category]) -> dict[str, Any]:

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 
 from pointdrift.code_digest import code_digest
-from pointdrift.models.devices import clock
+from pointdrift.models.devices import clock, compile_on_gpu
 from pointdrift.models.diffpcg import ShapeModel
-from pointdrift.models.generation import Clouds, batches, decode, prior_path, states, to_data_units
+from pointdrift.models.encoding import Clouds
+from pointdrift.models.generation import batches, decode, prior_path, states, to_data_units
 from pointdrift.progress import progress
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.trajectories.store import Trajectories
@@ -20,19 +21,20 @@ BLOCK = 64
 
 
 def checkpoints_for(model: ShapeModel, work: Any, folder: Path, seconds: float) -> Checkpoints:
-    """Checkpoints that hold only for this model, this code and this `work`, which has a full repr."""
+    """Checkpoints that hold only for this model, code, device and this `work`, which has a full repr."""
     digest = hashlib.sha256()
     for tensor in model.state_dict().values():
         digest.update(tensor.cpu().numpy())
-    return Checkpoints(
-        folder, repr((model.blueprint, digest.hexdigest(), code_digest(Path(__file__)), work)), seconds
-    )
+    where = model.device.type, torch.get_num_threads()
+    key = model.blueprint, digest.hexdigest(), code_digest(Path(__file__)), where, work
+    return Checkpoints(folder, repr(key), seconds)
 
 
 def in_blocks(
     model: ShapeModel, make: Callable[[range], Clouds], shapes: int, checkpoints: Checkpoints
 ) -> tuple[Clouds, float]:
     """Join what `make` returns for each run of shapes, and time it. A killed job keeps its finished runs."""
+    compile_on_gpu(model.denoiser, model.device)
     done, saved = checkpoints.latest()
     made, seconds = ([saved["clouds"].numpy()], float(saved["seconds"])) if saved else ([], 0.0)
     for start in progress(range(done, shapes, BLOCK), what="sampling"):

@@ -3,18 +3,20 @@
 import ctypes
 import os
 import platform
+import shutil
 import time
 
 import torch
 
 from pointdrift.errors import InputError
+from pointdrift.gpus import GIVEN
 
 
 def choose_device(name: str, threads: int | None = None) -> torch.device:
     """`cpu`, `cuda`, or `auto`: a GPU if one works. A job that was given a GPU never runs without it."""
     if threads:
         torch.set_num_threads(threads)
-    given = [key for key in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS") if os.environ.get(key)]
+    given = [key for key in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS", GIVEN) if os.environ.get(key)]
     if name == "cpu" or (name == "auto" and not given and not torch.cuda.is_available()):
         _keep_freed_memory()
         return torch.device("cpu")
@@ -36,6 +38,17 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     else:
         native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def compile_on_gpu(module: torch.nn.Module, device: torch.device) -> None:
+    """Fuse the module's kernels. That takes a while, so it is for long work."""
+    if device.type != "cuda":
+        return
+    if not any(map(shutil.which, [os.environ.get("CC", "gcc"), "clang"])):
+        raise InputError(
+            "this machine has no C compiler, which torch needs on a GPU. Install gcc, or set CC."
+        )
+    module.compile()
 
 
 def clock(device: torch.device) -> float:

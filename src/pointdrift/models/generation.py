@@ -1,13 +1,11 @@
-"""Using a trained shape model: encode, decode, sample, reconstruct and interpolate, in the data's units."""
+"""Using a trained shape model: decode, sample, reconstruct and interpolate, in the data's units."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from pointdrift.diffusion.process import to_noise
@@ -15,18 +13,17 @@ from pointdrift.diffusion.samplers import Sampler, State, ancestral, ddim, multi
 from pointdrift.errors import InputError
 from pointdrift.models.devices import mixed_precision
 from pointdrift.models.diffpcg import ShapeModel
+from pointdrift.models.encoding import Clouds, encode, own_frame
 from pointdrift.models.noise import even_normal, normal, streams_for
 from pointdrift.progress import progress
 
-Clouds = NDArray[np.floating]
 SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim, "multistep": multistep}
 _LATENT_STREAM, _POINT_STREAM = 0, 1
-_PARTS = 4
 
 
 def batches(model: ShapeModel, shapes: int, points: int) -> list[range]:
-    """Runs of shapes that fit the CPU's cache, or a part of the GPU's free memory."""
-    budget = 4096 if model.device.type == "cpu" else torch.cuda.mem_get_info()[0] // 65_536
+    """Runs of shapes that fit the CPU's cache, or a part of the GPU's memory."""
+    budget = 4096 if model.device.type == "cpu" else torch.cuda.mem_get_info()[1] // 131_072
     size = max(1, budget // points)
     return [range(start, min(start + size, shapes)) for start in range(0, shapes, size)]
 
@@ -101,46 +98,12 @@ def sample(model: ShapeModel, shapes: int, points: int, seed: int) -> Clouds:
     return decode(model, prior_path(model, shapes, seed)[-1], points, seed)
 
 
-def _own_frame(model: ShapeModel, cloud: Clouds) -> tuple[Clouds, float]:
-    """The centre and scale that take a cloud to the units the model was trained from."""
-    if model.blueprint.normalise == "pooled":
-        return np.zeros(3), 1.0
-    center = cloud.mean(0, dtype=np.float64)
-    return center, float((cloud - center).std()) or 1.0
-
-
-def normalised(model: ShapeModel, cloud: Clouds) -> Tensor:
-    center, scale = _own_frame(model, cloud)
-    return (
-        (torch.tensor((cloud - center) / scale, device=model.device) - model.center) / model.scale
-    ).float()
-
-
-@torch.no_grad()
-def encode(model: ShapeModel, clouds: Iterable[Clouds], total: int | None = None) -> Tensor:
-    """The posterior mean of each cloud, (S, latent).
-
-    The encoder knows one point density, so it reads four random parts of that size, and averages.
-    """
-    size, means = model.blueprint.encoder_points, []
-
-    def parts(cloud: Clouds) -> Tensor:
-        order = np.lexsort(cloud.T)[np.random.default_rng(0).permutation(len(cloud))]
-        return normalised(model, cloud)[np.resize(order, (_PARTS, size))]
-
-    waiting = map(parts, progress(clouds, what="encoding", total=total))
-    while batch := list(islice(waiting, max(1, 2048 // size))):
-        with mixed_precision(model.device):
-            means.append(model.posterior(torch.cat(batch))[0].unflatten(0, (-1, _PARTS)).mean(1))
-    return torch.cat(means)
-
-
 def _blend(
     model: ShapeModel, clouds: Sequence[Clouds] | Clouds, weights: Clouds, points: int, seed: int
 ) -> Clouds:
     """Decode mixtures of the clouds' latents, a row of `weights` each, all from the same noise."""
     latents = torch.tensor(weights, dtype=torch.float32, device=model.device) @ encode(model, clouds)
-    centers, scales = map(np.array, zip(*(_own_frame(model, cloud) for cloud in clouds), strict=True))
+    centers, scales = map(np.array, zip(*(own_frame(model, cloud) for cloud in clouds), strict=True))
     decoded = decode(model, latents, points, seed, [0] * len(latents))
     if model.blueprint.normalise == "pooled":
         return decoded

@@ -8,8 +8,9 @@ import torch
 from torch import nn
 
 from pointdrift.code_digest import code_digest
+from pointdrift.models.devices import compile_on_gpu
 from pointdrift.models.diffpcg import ShapeModel, untrained
-from pointdrift.models.generation import encode
+from pointdrift.models.encoding import encode
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import Outcome, descend
@@ -40,8 +41,7 @@ def train(
     model = untrained(recipe.blueprint, seed, about | made).to(device)
     model.center.copy_(torch.tensor(feed.center))
     model.scale.fill_(feed.scale)
-    if device.type == "cuda":
-        model.denoiser.compile()
+    compile_on_gpu(model.denoiser, device)
 
     def checkpoints(stage: str) -> Checkpoints:
         key = stage, recipe, model.about, torch.get_num_threads(), code_digest(Path(__file__))
