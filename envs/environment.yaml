@@ -11,6 +11,7 @@ dependencies:
       - array-api-compat==1.16.0
       - h5py==3.16.0
       - jinja2==3.1.6
+      - markdown-it-py==4.4.0
       - matplotlib==3.11.2
       - mitsuba==3.9.1
       - numba==0.68.1

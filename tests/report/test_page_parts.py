@@ -55,7 +55,8 @@ def test_pictures_share_their_budget(tmp_path):
 def test_every_caption_is_shown_under_a_title():
     kinds = {kind: f"a_{kind}" for kind in ("overview", "formation", "process", "drift", "diagnostics")}
     exhibits = [exhibit for section in sections({"a": kinds}, ["chair"]) for exhibit in section]
-    assert {exhibit.kind for exhibit in exhibits} == {file.stem for file in CAPTIONS.glob("*.rst")}
+    captions = {file.stem for file in CAPTIONS.glob("*.rst")} - {"numbered"}  # That one includes another.
+    assert {exhibit.kind for exhibit in exhibits} == captions
     assert all(exhibit.title and exhibit.caption for exhibit in exhibits)
 
 

@@ -12,7 +12,9 @@ pytestmark = pytest.mark.slow
 
 
 def run(*command, folder, status=0):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    # Without bytecode, every job would compile torch again.
+    unset = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
     done = subprocess.run(
         command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )

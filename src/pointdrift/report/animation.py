@@ -24,7 +24,7 @@ def animate_planar(folder: StrPath, path: StrPath) -> None:
     frames = []
     for moment in np.linspace(0, len(scene.steps) - 1, _FORMING):
         points, step = _at(scene, moment)
-        frames.append(_frame(points, np.zeros(len(points)), 1.7, title, step, scene.notes["source"]))
+        frames.append(_frame(points, np.zeros(len(points)), 2.6, title, step, scene.notes["source"]))
     _save(path, frames)
 
 

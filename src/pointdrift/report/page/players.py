@@ -65,9 +65,11 @@ def shape_detail(models: int) -> tuple[int, int, int]:
 
 def _shape_model(scene: Scene) -> dict[str, Any]:
     _, frames, points, _ = scene.positions.shape
+    states = scene.steps[-1] + 1
+    kept = "every step" if frames == states else f"{frames} of the sampler's {states} states"
     note = (
         f"{provenance(scene.notes['source'], scene.notes['size'])} The first samples, not a selection: "
-        f"{points:,} points, at {frames} of the sampler's {scene.steps[-1] + 1} states."
+        f"{points:,} points at {kept}."
     )
     return _model(scene.notes["variant"], scene, note)
 

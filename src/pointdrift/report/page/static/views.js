@@ -67,12 +67,12 @@ class PlanarView {
     const now = at(cloud, moment);
     const points = cloud.shape[1];
     if (this.options.drift.checked) drawDrift(pen, drift, moment);
-    for (let i = 0; i < points; i++) disc(pen, now[2 * i], now[2 * i + 1], 0.008, colour(i, points));
+    for (let i = 0; i < points; i++) disc(pen, now[2 * i], now[2 * i + 1], 0.01, colour(i, points));
     if (this.options.trails.checked) drawTrails(pen, cloud, now, moment);
     if (this.options.data.checked) {
       pen.strokeStyle = "#fffb";
       for (let i = 0; i < data.values.length; i += 2) {
-        disc(pen, data.values[i], data.values[i + 1], 0.015, "transparent");
+        disc(pen, data.values[i], data.values[i + 1], 0.017, "transparent");
         pen.stroke();
       }
     }
