@@ -9,16 +9,17 @@ dependencies:
   - pip
   - pip:
       - array-api-compat==1.16.0
+      - charset-normalizer==3.5.3
       - h5py==3.16.0
       - jinja2==3.1.6
       - markdown-it-py==4.4.0
+      - llvmlite==0.50.0
       - matplotlib==3.11.2
       - mitsuba==3.9.1
       - numba==0.68.1
       - numpy==2.4.6
       - pandas==3.1.2
       - pillow==13.0.0
-      - pooch==1.9.0
       - pot==0.9.7.post1
       - pyarrow==27.0.0
       - pydantic==2.14.4

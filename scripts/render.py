@@ -9,7 +9,7 @@ from pointdrift.report.diffpcg.render import render_row
 with job(snakemake):
     inputs, params = snakemake.input, snakemake.params
     clouds, notes = read_stack(inputs.reference)
-    if path := inputs.get("ours") or inputs.get("theirs"):
+    if path := params.theirs["path"] if params.theirs else inputs.get("ours"):
         clouds = read_cloud_set(path).clouds
         if clouds[0].shape[1] != 3:
             raise InputError(f"{path}: holds 2D points. Give 3D shapes.")

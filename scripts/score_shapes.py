@@ -21,9 +21,9 @@ with job(snakemake):
             key: made[key]
             for key in ("size", "steps", "train_seconds", "train_device", "sample_seconds", "sample_device")
         }
-    elif inputs.get("theirs"):
-        samples = read_cloud_set(inputs.theirs).clouds
-        require_comparable(inputs.theirs, samples, references)
+    elif params.theirs:
+        samples = read_cloud_set(params.theirs["path"]).clouds
+        require_comparable(params.theirs["path"], samples, references)
     else:
         samples = train
     options = {"threads": snakemake.threads, "checkpoint": target.with_name(f".{target.stem}.checkpoint")}

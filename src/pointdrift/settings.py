@@ -23,9 +23,15 @@ def _distinct(items: list[T]) -> list[T]:
 
 
 def _one_folder(name: str) -> str:
-    if name.startswith(".") or set(name) & set("/\\{}") or not name.isprintable():
-        raise ValueError(f"{name!r} names a folder, so it can have no slash, brace or leading dot")
+    if name.startswith(".") or set(name) & set("/\\{}<") or not name.isprintable():
+        raise ValueError(f"{name!r} names a folder, so it can have no slash, brace, < or leading dot")
     return name
+
+
+def _no_variables(path: str) -> str:
+    if set(path) & set("{}<"):
+        raise ValueError(f"Snakemake takes the braces or < in {path!r} for a variable; choose another folder")
+    return path
 
 
 Text = Annotated[str, Field(min_length=1)]
@@ -147,7 +153,7 @@ class Settings(Section):
     """Results go to `results/<name>/`."""
     device: Literal["auto", "cpu", "cuda"]
     """Where 3D models train and sample; `auto` is a GPU when there is one."""
-    cache: Text
+    cache: Annotated[Text, AfterValidator(_no_variables)]
     """The folder for fetched and prepared data, which all runs share."""
     mirrors: dict[Source, Text]
     """An address or a local path in place of a source's own address."""

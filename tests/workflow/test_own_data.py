@@ -22,8 +22,7 @@ pytestmark = pytest.mark.slow
 NAMES = ["my data (v2)", "données", "a$b_c", "<b>x</b>"]
 # Categories are folders, so they can hold no slash. One that has every other hazard goes through each rule.
 CATEGORIES = [name.replace("/", "") for name in NAMES]
-# Its tag is in capitals, since Snakemake takes <b> in the path of a `compare` file for a variable.
-TRAINED = " ".join(CATEGORIES).replace("<b>", "<B>")
+TRAINED = " ".join(CATEGORIES)
 MILLIMETRES = 500
 
 SETTINGS = f"""\

@@ -2,6 +2,7 @@ from urllib.parse import unquote
 
 from pointdrift import job_needs
 from pointdrift.data.cloudsets import find_cloud_set
+from pointdrift.data.plan import stamp_of
 
 PCG = settings.diffpcg
 SHAPES_OUT = f"{OUT}/diffpcg"
@@ -102,15 +103,12 @@ def all_shapes():
 
 
 def their_clouds(wildcards):
-    """Another method's file, or its folder and all that is in it, so that an edit to any is noticed."""
-    kind, name = wildcards.run.split("/")
-    found = checked(find_cloud_set, getattr(PCG, kind)[unquote(name)], unquote(wildcards.category))
-    return {"theirs": str(found), "members": sorted(map(str, found.rglob("*")))}
+    return THEIRS.get((wildcards.category, wildcards.run))
 
 
 def scored_shapes(wildcards):
     if is_theirs(wildcards.run):
-        return their_clouds(wildcards)
+        return {}
     folder = f"{SHAPES_OUT}/{wildcards.category}/{wildcards.run}"
     ours = {"samples": f"{folder}/samples.parquet", "curves": f"{folder}/training.parquet"}
     return {} if wildcards.run == "train" else ours
@@ -118,9 +116,7 @@ def scored_shapes(wildcards):
 
 def rendered_shapes(wildcards):
     folder = f"{SHAPES_OUT}/{wildcards.category}"
-    if is_theirs(wildcards.run):
-        return their_clouds(wildcards)
-    if wildcards.run == "reference":
+    if is_theirs(wildcards.run) or wildcards.run == "reference":
         return {}
     if wildcards.run == "reconstructed":
         return {"ours": f"{folder}/{RECONSTRUCTOR}/reconstructions.parquet"}
@@ -151,6 +147,18 @@ def scoring_threads(wildcards):
     return job_needs.SIZES[PCG.size].scoring_threads if wildcards.protocol == "exact" else PCG.threads
 
 
+def located(folder, category):
+    found = checked(find_cloud_set, folder, unquote(category))
+    return {"path": str(found), "stamp": stamp_of([found, *sorted(found.rglob("*"))])}
+
+
+#: Other methods' files are parameters, since Snakemake takes <word> in an input's path for a variable.
+THEIRS = {
+    (category, run): located(folder, category)
+    for kind in ("compare", "reconstructions")
+    for run, folder in zip(others(kind), getattr(PCG, kind).values())
+    for category in CATEGORIES
+}
 #: The rows of each figure of renders, and what each table reads.
 GALLERIES = {
     "1": ["cnf"],

@@ -33,6 +33,7 @@ rule render:
         ENV
     params:
         code=code("render"),
+        theirs=their_clouds,
         method=method_of,
         shapes=GALLERY,
         pixels=settings.render.pixels,

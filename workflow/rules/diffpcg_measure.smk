@@ -19,6 +19,7 @@ rule score_shapes:
         runtime=other_time,
     params:
         code=code("score_shapes"),
+        theirs=their_clouds,
         method=method_of,
         seed=seed_of,
         device=lambda wildcards: "cpu" if wildcards.protocol == "exact" else settings.device,

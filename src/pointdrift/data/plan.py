@@ -50,7 +50,7 @@ class Shapes:
         if self.named:
             own, stamp = SOURCES[self.data].up if self.data in SOURCES else "y", "0"
         else:
-            own, stamp = _layout(self).up, _category_stamp(self, category)
+            own, stamp = _layout(self).up, _categorystamp_of(self, category)
         return (
             f"{self.cache}/prepared/{self.key}/{folder_name(category)}/{own if up == 'auto' else up}-{stamp}"
         )
@@ -63,7 +63,7 @@ class Shapes:
         if self.named:
             return {"archive": fetched(self.cache, self.data)}
         if is_tar(self.path):
-            return {"repacked": f"{self.cache}/repacked/{self.key}/{_stamp([self.path])}.zip"}
+            return {"repacked": f"{self.cache}/repacked/{self.key}/{stamp_of([self.path])}.zip"}
         return {}
 
 
@@ -90,7 +90,7 @@ class Points:
         """Its name in the cache. `datasaurus` says where those sets come from."""
         if self.file is None:
             return f"{self.name}-{datasaurus}"
-        return f"{_key(self.name, self.file)}-{_stamp([self.file])}"
+        return f"{_key(self.name, self.file)}-{stamp_of([self.file])}"
 
 
 def distinct_points(datasets: Iterable[Points]) -> list[Points]:
@@ -141,12 +141,12 @@ def _names(shapes: Shapes) -> list[str]:
 
 
 @cache
-def _category_stamp(shapes: Shapes, category: str) -> str:
+def _categorystamp_of(shapes: Shapes, category: str) -> str:
     if not shapes.path.is_dir():
-        return _stamp([shapes.path])
+        return stamp_of([shapes.path])
     root = shapes.path.resolve()
     members = [entry.member for entry in _layout(shapes).categories[category]]
-    return _stamp(f"{root}/{name}" for name in [*members, *_split_lists(shapes)])
+    return stamp_of(f"{root}/{name}" for name in [*members, *_split_lists(shapes)])
 
 
 @cache
@@ -158,7 +158,7 @@ def _key(label: str, path: Path) -> str:
     return f"{folder_name(label[:40])}-{_digest([label, str(path.resolve())])}"
 
 
-def _stamp(files: Iterable[str | Path]) -> str:
+def stamp_of(files: Iterable[str | Path]) -> str:
     """Changes when a file is added, removed, renamed or written."""
 
     def state(file: str | Path) -> str:

@@ -45,9 +45,7 @@ def compile_on_gpu(module: torch.nn.Module, device: torch.device) -> None:
     if device.type != "cuda":
         return
     if not any(map(shutil.which, [os.environ.get("CC", "gcc"), "clang"])):
-        raise InputError(
-            "this machine has no C compiler, which torch needs on a GPU. Install gcc, or set CC."
-        )
+        raise InputError("this machine has no C compiler, which torch needs on a GPU. Install gcc or set CC.")
     module.compile()
 
 

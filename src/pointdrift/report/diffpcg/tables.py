@@ -47,8 +47,8 @@ def _cells(rows: pd.DataFrame, columns: Columns) -> dict[str, str]:
     cells = {}
     for name, (heading, scale, layout) in columns.items():
         values = rows[name].dropna() * scale
-        spread = f" ± {values.std():{layout}}" if len(values) > 1 else ""
-        cells[heading] = f"{values.mean():{layout}}{spread}" if len(values) else ""
+        shown = [values.mean(), values.std()][: len(values)]
+        cells[heading] = " ± ".join(f"{value:{layout}}".removesuffix(".") for value in shown)
     return cells
 
 
