@@ -71,14 +71,10 @@ def test_a_checkpoint_never_replaces_an_input(cli, clouds, tmp_path):
 def test_ctrl_c_stops_it_without_waiting_for_the_solver(tmp_path):
     for name, points in (("a", 6000), ("b", 6001)):
         np.save(tmp_path / name, np.random.default_rng(points).normal(size=(8, points, 3)))
-    command = [
-        sys.executable,
-        "-c",
-        "from pointdrift.cli.main import main; main()",
-        "evaluate",
-        "a.npy",
-        "b.npy",
-    ]
+    # A process started in the background inherits an ignored SIGINT.
+    program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    program += "from pointdrift.cli.main import main; main()"
+    command = [sys.executable, "-c", program, "evaluate", "a.npy", "b.npy"]
     with subprocess.Popen(
         [*command, "--threads", "1"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
     ) as job:
