@@ -62,3 +62,15 @@ def test_the_lognormal_schedule_has_its_median_and_spread():
     alpha_bar = lognormal(201, 0.25, 1.2).alpha_bar[1:]
     log_ratio = 0.5 * np.log((1 - alpha_bar) / alpha_bar)
     assert (np.exp(log_ratio[100]), log_ratio.std()) == pytest.approx((0.25, 1.2), rel=0.01)
+
+
+def test_few_long_steps_keep_the_spread_of_standard_normal_data():
+    schedule = lognormal(200, 0.25, 1.2)
+
+    def spread(sampler):
+        gain = (1 - schedule.alpha_bar) ** 0.5
+        *_, last = sampler(lambda x, t: gain[t] * x, schedule.strided(20), lambda: torch.ones(1))
+        return last.x.item()
+
+    assert spread(multistep) == pytest.approx(1, abs=1e-4)
+    assert spread(ddim) < 0.9

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from pointdrift.diffusion.process import diffuse, implied_noise, reverse_mean, to_clean
+from pointdrift.diffusion.process import diffuse, reverse_mean, to_clean, training_target
 from pointdrift.diffusion.schedule import Schedule
 
 #: (x_t, t) to the predicted ε, in the shape of x_t.
@@ -54,20 +54,18 @@ def ddim(denoise: Denoiser, schedule: Schedule, noise: Noise) -> Iterator[State]
 
 
 def multistep(denoise: Denoiser, schedule: Schedule, noise: Noise) -> Iterator[State]:
-    """DDIM with x_0 extrapolated from the step before, which makes it second order (Lu et al., 2022)."""
+    """A second-order deterministic sampler: Adams and Bashforth's method on dx/dφ = v, where cos²φ = ᾱ.
+
+    For standard normal data v is 0, so long steps are exact. DDIM's would shrink the cloud.
+    """
     times, alpha_bar = schedule.times.tolist(), schedule.alpha_bar.tolist()
-    log_ratio = [math.inf, *(math.log(share / (1 - share)) for share in alpha_bar[1:])]
+    angle = [math.acos(share**0.5) for share in alpha_bar]
     x, earlier = noise(), None
     yield State(times[-1], x, x)
     for i in range(schedule.steps, 0, -1):
-        aim = clean = to_clean(denoise(x, times[i]), x, alpha_bar[i])
+        predicted, step = denoise(x, times[i]), angle[i - 1] - angle[i]
+        slope = v = training_target("v", to_clean(predicted, x, alpha_bar[i]), predicted, alpha_bar[i])
         if earlier is not None and i > 1:
-            aim = (
-                clean
-                + (clean - earlier)
-                * (log_ratio[i - 1] - log_ratio[i])
-                / (log_ratio[i] - log_ratio[i + 1])
-                / 2
-            )
-        x, earlier = diffuse(aim, implied_noise(aim, x, alpha_bar[i]), alpha_bar[i - 1]), clean
+            slope = v + (v - earlier) * step / (angle[i] - angle[i + 1]) / 2
+        x, earlier = x + step * slope, v
         yield State(times[i - 1], x, x)
