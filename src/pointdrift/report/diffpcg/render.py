@@ -13,7 +13,7 @@ from pointdrift.data.frames import turn_up
 from pointdrift.files import StrPath, atomic
 
 FORMAT_VERSION = 1
-_CAMERA = [-2.5, 1.75, -2.9]
+_CAMERA = [-2.85, 1.3, -2.8]
 
 
 def _framed(cloud: np.ndarray) -> np.ndarray:
