@@ -30,6 +30,10 @@ rule record_run:
 onstart:
     checked(start_run, RUN_RECORD, RECORDED_SETTINGS)
     checked(note_data, RUN_RECORD, RECORDED_DATA)  # The page reads it while the run lasts.
+    if workflow.local_exec:
+        # Snakemake's limit on submissions is for clusters. It starts an endless timer for each finished
+        # job, and those come to use a tenth of a run's CPU time.
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:
