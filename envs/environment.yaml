@@ -1,5 +1,5 @@
-# For `conda env create -f envs/environment.yaml`, and for `snakemake --sdm conda`. Scripts find the package
-# itself through the environment that Snakemake runs in. envs/constraints.txt has the exact versions.
+# conda env create -f envs/environment.yaml, activate it, and then: pip install --no-deps .
+# Run Snakemake inside it, without --sdm conda: the copy that Snakemake would make lacks pointdrift itself.
 name: pointdrift
 channels:
   - conda-forge
