@@ -22,5 +22,7 @@ def training_figure(curves: pd.DataFrame) -> Figure:
             axes.plot(seeds, color=colour, alpha=0.3, linewidth=0.9)
             axes.plot(seeds.mean(axis=1).ewm(alpha=1 - SMOOTHING).mean(), color=colour, label=name)
         axes.set(title=category, xlabel="Training step", ylabel="MMD-CD × 10³")
+        # The first snapshots are so poor that they would flatten the rest.
+        axes.set_ylim(0.95e3 * frame.mmd_cd.min(), 1.5e3 * frame.mmd_cd.quantile(0.8))
     figure.axes[0].legend()
     return figure

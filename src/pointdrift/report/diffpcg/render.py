@@ -44,8 +44,8 @@ def _scene(points: np.ndarray, pixels: int) -> dict[str, Any]:
         "integrator": {"type": "path", "max_depth": 3},
         "sensor": {
             "type": "perspective",
-            "fov": 13.5,
-            "to_world": transform().look_at(_CAMERA, [0, -0.03, 0], [0, 1, 0]),
+            "fov": 14,
+            "to_world": transform().look_at(_CAMERA, [0, -0.01, 0], [0, 1, 0]),
             "sampler": {"type": "multijitter"},
             "film": {"type": "hdrfilm", "width": pixels, "height": pixels, "rfilter": {"type": "box"}},
         },
