@@ -1,9 +1,16 @@
 """What every benchmark shares. A module has `run(data: Path) -> Iterator[Result]`."""
 
 import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+POINTDRIFT = str(Path(sys.executable).with_name("pointdrift"))
 
 
 @dataclass(frozen=True)
@@ -35,3 +42,28 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
         return now() - start
 
     return min(once() for _ in range(repeats))
+
+
+def read(data: Path, category: str, count: int | None = None) -> np.ndarray:
+    """A category's clouds of every split, shuffled."""
+    files = sorted((data / category).glob("*/*.npy"))
+    return np.stack(
+        [np.load(files[index]) for index in np.random.default_rng(0).permutation(len(files))[:count]]
+    )
+
+
+def command_cost(*command: object, cwd: Path | None = None) -> tuple[float, float]:
+    """The CPU seconds of a command, and the peak megabytes of its largest process."""
+    # A small process of its own starts the command, as a child's peak memory begins at its parent's.
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); "
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 ** (sys.platform != 'darwin') / 1e6)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", launcher, *map(str, command)], cwd=cwd, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr[-4000:])
+    seconds, megabytes = map(float, done.stdout.split())
+    return seconds, megabytes

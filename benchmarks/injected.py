@@ -1,7 +1,5 @@
 """InJecteD against a plain torch loop that trains one model at a time."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,10 +8,9 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from benchmarks.harness import Result, cpu_seconds
+from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds
 from pointdrift.data.datasaurus import packaged_datasaurus
 from pointdrift.data.planar import Planar, prepare
-from pointdrift.files import PROJECT
 from pointdrift.models.mlp import Mlp
 from pointdrift.training.injected import train, train_seeds
 from pointdrift.training.injected_recipes import RECIPES, Recipe
@@ -44,7 +41,9 @@ def run(data: Path) -> Iterator[Result]:
     yield Result(
         "Train tuned, a model of five", "our quickest paper configuration", tuned, min(ours.values()), 1
     )
-    whole, twelve = cpu_seconds(whole_workflow), DATASETS * sum(theirs.values())
+    with tempfile.TemporaryDirectory() as folder:
+        whole, _ = command_cost(POINTDRIFT, "run", "injected", "--cores", 1, cwd=Path(folder))
+    twelve = DATASETS * sum(theirs.values())
     yield Result("snakemake injected: 75 models, every plot", f"{PEER}, 12 models", whole, twelve, 1 / 1.5)
 
 
@@ -65,11 +64,3 @@ def plain_loop(data: Planar, recipe: Recipe, epochs: int) -> None:
             nn.functional.mse_loss(predicted, noise).backward()
             nn.utils.clip_grad_norm_(network.parameters(), recipe.clip)
             optimiser.step()
-
-
-def whole_workflow() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        options = ["--snakefile", str(PROJECT / "Snakefile"), "--directory", folder, "--cores", "1"]
-        subprocess.run(
-            [sys.executable, "-m", "snakemake", "injected", *options], check=True, capture_output=True
-        )

@@ -1,7 +1,5 @@
 """Reading meshes and tables, and preparing a large folder."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -11,11 +9,10 @@ import numpy as np
 import pandas as pd
 import trimesh
 
-from benchmarks.harness import Result, cpu_seconds
+from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds
 from pointdrift.data.clouds import read_cloud
 from pointdrift.data.prepare import MESH_POINTS
 from pointdrift.data.text_points import read_planar
-from pointdrift.files import PROJECT
 
 CLOUDS = 50_000
 _PREPARE = "from pointdrift.data.prepare import prepare; prepare('shapes', 'chair', 'prepared')"
@@ -24,7 +21,6 @@ import glob, numpy as np
 rng = np.random.default_rng(0)
 np.save('stack.npy', np.stack([rng.permutation(np.load(file)) for file in glob.glob('shapes/*/*.npy')]))
 """
-_PEAK = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -77,18 +73,11 @@ def _large_folder(scratch: Path) -> Iterator[Result]:
     for index in range(CLOUDS):
         np.save(folder / f"{index}.npy", rng.random((2048, 3), np.float32))
 
-    def python(*arguments: str) -> tuple[float, str]:
-        printed = []
-        command = [sys.executable, *arguments]
-        seconds = cpu_seconds(
-            lambda: printed.append(subprocess.check_output(command, cwd=scratch, text=True))
-        )
-        return seconds, printed[0]
-
-    (ours, our_peak), (theirs, their_peak) = (python("-c", code + _PEAK) for code in (_PREPARE, _STACK))
+    (ours, our_peak), (theirs, their_peak) = (
+        command_cost(sys.executable, "-c", code, cwd=scratch) for code in (_PREPARE, _STACK)
+    )
     work, peer = f"Prepare {CLOUDS:,} clouds of 2,048 points", "NumPy: load, shuffle, stack, save"
     yield Result(work, peer, ours, theirs)
-    yield Result(f"{work}: peak memory", peer, int(our_peak) / 1024, int(their_peak) / 1024, 2, "MiB")
-    config = ["--config", "diffpcg={data: shapes}"]
-    seconds, _ = python("-m", "snakemake", "-s", os.fspath(PROJECT / "Snakefile"), "-n", "-q", *config)
+    yield Result(f"{work}: peak memory", peer, our_peak, their_peak, 2, "MB")
+    seconds, _ = command_cost(POINTDRIFT, "run", "-n", "--config", "diffpcg={data: shapes}", cwd=scratch)
     yield Result(f"Dry run over {CLOUDS:,} files", "the limit", seconds, 10, 1)

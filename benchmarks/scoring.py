@@ -1,7 +1,6 @@
 """Scoring against pykdtree and POT, whose totals are extrapolated from a random sample of pairs."""
 
 import subprocess
-import sys
 import tempfile
 import timeit
 from collections.abc import Callable, Iterator
@@ -14,14 +13,9 @@ from pykdtree.kdtree import KDTree
 from scipy.spatial.distance import cdist
 
 import pointdrift
-from benchmarks.harness import Result, cpu_seconds
+from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds, read
 
 PEERS = {"cd": "pykdtree, trees prebuilt", "emd": "POT"}
-#: A small process of its own starts the command, as a child's peak memory begins at its parent's.
-PEAK_KILOBYTES = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024 ** (sys.platform == 'darwin'))"
-)
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -31,13 +25,6 @@ def run(data: Path) -> Iterator[Result]:
     yield from poor_samples(chairs)
     yield from two_threads(chairs)
     yield from command_line(read(data, "shapenet/02691156", 2 * 662))
-
-
-def read(data: Path, category: str, count: int | None = None) -> np.ndarray:
-    files = sorted((data / category).glob("*/*.npy"))
-    return np.stack(
-        [np.load(files[index]) for index in np.random.default_rng(0).permutation(len(files))[:count]]
-    )
 
 
 def against_peers(cars: np.ndarray, chairs: np.ndarray) -> Iterator[Result]:
@@ -70,7 +57,7 @@ def two_threads(chairs: np.ndarray) -> Iterator[Result]:
 def command_line(airplanes: np.ndarray) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("samples.npy", "reference.npy")]
-        command = [Path(sys.executable).with_name("pointdrift"), "evaluate", *files]
+        command = [POINTDRIFT, "evaluate", *files]
 
         each(np.save, list(zip(files, np.split(airplanes[:8, :64], 2), strict=True)))
         start = partial(subprocess.run, command, check=True, capture_output=True)
@@ -78,7 +65,7 @@ def command_line(airplanes: np.ndarray) -> Iterator[Result]:
         yield Result("A warm `pointdrift evaluate` on tiny input", "the limit", seconds, 2, 1)
 
         each(np.save, list(zip(files, np.split(airplanes, 2), strict=True)))
-        peak = float(subprocess.check_output([sys.executable, "-c", PEAK_KILOBYTES, *command])) * 1024 / 1e6
+        _, peak = command_cost(*command)
         yield Result(
             "Peak memory, 662 against 662 airplanes of 2,048 points", "the limit", peak, 1000, 1, "MB"
         )

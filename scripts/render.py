@@ -1,8 +1,7 @@
 import numpy as np
 
-from pointdrift.data.cloudsets import read_cloud_set
+from pointdrift.data.cloudsets import read_shapes
 from pointdrift.data.references import read_stack
-from pointdrift.errors import InputError
 from pointdrift.job import job
 from pointdrift.report.diffpcg.render import render_row
 
@@ -10,9 +9,7 @@ with job(snakemake):
     inputs, params = snakemake.input, snakemake.params
     clouds, notes = read_stack(inputs.reference)
     if path := params.theirs["path"] if params.theirs else inputs.get("ours"):
-        clouds = read_cloud_set(path).clouds
-        if clouds[0].shape[1] != 3:
-            raise InputError(f"{path}: holds 2D points. Give 3D shapes.")
+        clouds = read_shapes(path)
     shown = [
         np.random.default_rng(0).permutation(cloud)[: params.points] for cloud in clouds[: params.shapes]
     ]

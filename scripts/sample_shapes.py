@@ -6,6 +6,7 @@ from pointdrift.job import job
 from pointdrift.measure.sampling import checkpoints_for, record, sample_set
 from pointdrift.models.devices import choose_device
 from pointdrift.models.diffpcg import load_model
+from pointdrift.training.checkpoints import clear_checkpoints
 from pointdrift.trajectories.store import write_trajectories
 
 with job(snakemake):
@@ -20,4 +21,4 @@ with job(snakemake):
     trajectories, means = record(model, min(shapes, params.trajectory_shapes), points, seed)
     write_trajectories(output.trajectories, trajectories)
     write_trajectories(output.means, means)
-    checkpoints.clear()
+    clear_checkpoints(checkpoints.folder)

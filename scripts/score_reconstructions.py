@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +10,7 @@ from pointdrift.measure.sampling import checkpoints_for
 from pointdrift.models.devices import choose_device
 from pointdrift.models.diffpcg import load_model
 from pointdrift.parquet import write_parquet
+from pointdrift.training.checkpoints import clear_checkpoints
 
 with job(snakemake):
     params, target = snakemake.params, Path(snakemake.output[0])
@@ -25,4 +25,4 @@ with job(snakemake):
         frames.append(reconstruction_errors(model, category, *work, checkpoints))
     labels = {key: model.about[key] for key in ("variant", "size", "source")}
     write_parquet(target, pd.concat(frames).assign(**labels), model.about)
-    shutil.rmtree(folder, ignore_errors=True)
+    clear_checkpoints(folder)

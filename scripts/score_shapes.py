@@ -6,7 +6,8 @@ from pointdrift.data.cloudsets import read_cloud_set
 from pointdrift.data.prepared import open_prepared
 from pointdrift.data.references import read_stack
 from pointdrift.job import job
-from pointdrift.measure.scoring import matched, require_comparable, score_row
+from pointdrift.measure.scoring import require_comparable, score_row
+from pointdrift.metrics.inputs import matched
 from pointdrift.parquet import read_parquet, write_parquet
 
 with job(snakemake):

@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +7,7 @@ from pointdrift.job import job
 from pointdrift.models.devices import choose_device
 from pointdrift.models.diffpcg import save_model, save_snapshots
 from pointdrift.parquet import write_parquet
+from pointdrift.training.checkpoints import clear_checkpoints
 from pointdrift.training.diffpcg import train
 from pointdrift.training.recipes import recipe
 
@@ -37,4 +37,4 @@ with job(snakemake):
     write_parquet(
         output.curves, pd.DataFrame(outcome.curves), {**model.about, "train_seconds": outcome.seconds}
     )
-    shutil.rmtree(folder)
+    clear_checkpoints(folder)

@@ -82,10 +82,18 @@ def test_training_goes_on_from_a_checkpoint(device, ellipsoids, tmp_path, caplog
     assert relative_error(found, expected.cpu()) < 0.05  # A GPU adds in no fixed order.
 
 
-@pytest.mark.parametrize("variant", ["cnf", "tuned"])
 @torch.no_grad()
-def test_the_compiled_denoiser_in_mixed_precision_agrees_with_float32(device, ellipsoids, variant):
-    model = shaken(variant)
+def test_the_compiled_mixture_denoises_as_on_a_cpu(device, ellipsoids):
+    model, noisy = shaken("tuned"), torch.tensor(ellipsoids[:4])
+    latents = torch.randn(4, model.blueprint.latent, generator=torch.Generator().manual_seed(0))
+    expected = model.denoiser(latents).noise(noisy, 0.99)
+    model.to(device).denoiser.compile(fullgraph=True, backend="eager" if device.type == "cpu" else "inductor")
+    assert relative_error(model.denoiser(latents.to(device)).noise(noisy.to(device), 0.99), expected) < 0.01
+
+
+@torch.no_grad()
+def test_the_compiled_denoiser_in_mixed_precision_agrees_with_float32(device, ellipsoids):
+    model = shaken("cnf")
     latents = torch.randn(4, model.blueprint.latent, generator=torch.Generator().manual_seed(0))
     inputs = torch.tensor(ellipsoids[:4]), torch.tensor([1, 10, 50, 100]), latents
     expected = model.predict(*inputs)

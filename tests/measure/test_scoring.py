@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from pointdrift.errors import InputError
-from pointdrift.measure.scoring import matched, require_comparable
+from pointdrift.measure.scoring import require_comparable
+from pointdrift.metrics.inputs import matched
 
 
 def test_other_methods_are_cut_to_the_references_size_without_bias():

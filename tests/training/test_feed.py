@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from pointdrift.errors import InputError
-from pointdrift.training.feed import Feed, rotate
+from pointdrift.training.feed import Feed, rotate, stretch
 
 CPU = torch.device("cpu")
 
@@ -39,3 +39,10 @@ def test_rotation_is_proper_and_keeps_the_vertical(up):
     torch.testing.assert_close(turned.det(), torch.ones(20))
     torch.testing.assert_close(turned[:, axis], torch.eye(3)[axis].expand(20, 3))
     assert turned.std(0).max() > 0.5
+
+
+def test_stretching_scales_each_axis_of_each_cloud_by_its_own_factor():
+    clouds = 1 + torch.rand(4000, 2, 3, generator=torch.Generator().manual_seed(0))
+    logs = (stretch(clouds, 0.1, torch.Generator().manual_seed(1)) / clouds).log()
+    torch.testing.assert_close(logs[:, 0], logs[:, 1], atol=1e-5, rtol=0)
+    torch.testing.assert_close(logs[:, 0].T.cov(), 0.01 * torch.eye(3), atol=1e-3, rtol=0)

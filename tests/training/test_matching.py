@@ -5,7 +5,7 @@ from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.training import matching
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import Descent, descend
-from pointdrift.training.matching import Matching, fit_prior, novelty
+from pointdrift.training.matching import Matching, fit_prior, narrowed, novelty
 
 
 @torch.no_grad()
@@ -52,3 +52,8 @@ def test_novelty_is_one_for_fresh_latents_and_zero_for_copies():
     latents = torch.randn(500, 16)
     assert novelty(torch.randn(500, 16), latents) == pytest.approx(1, abs=0.05)
     assert novelty(latents, latents) < 0.01
+
+
+def test_fewer_shapes_get_a_narrower_flow():
+    widths = [narrowed({"width": 384}, shapes)["width"] for shapes in (8, 700, 3000, 50_000)]
+    assert 0 < widths[0] < widths[1] < widths[2] == widths[3] == 384

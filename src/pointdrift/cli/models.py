@@ -91,14 +91,11 @@ def _require_writable(out: Path, points: int) -> None:
 
 
 def _read(path: Path, out: Path) -> list[Any]:
-    from pointdrift.data.cloudsets import read_cloud_set
+    from pointdrift.data.cloudsets import read_shapes
 
     if out.resolve() == path.resolve():
         raise InputError(f"{out}: is also an input, and would be overwritten. Choose another --out.")
-    clouds = read_cloud_set(path).clouds
-    if clouds[0].shape[1] != 3:
-        raise InputError(f"{path}: holds 2D points. Give 3D shapes.")
-    return clouds
+    return read_shapes(path)
 
 
 def _load(path: Path, device: str) -> "ShapeModel":

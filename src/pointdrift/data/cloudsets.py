@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pointdrift.data.clouds import parse_clouds
+from pointdrift.data.clouds import parse_clouds, require_3d
 from pointdrift.data.containers import is_tar, open_container, plain_name
 from pointdrift.data.faults import Faults
 from pointdrift.data.layout import SHAPE_SUFFIXES, file_layout
@@ -31,6 +31,11 @@ def read_cloud_set(path: StrPath, mesh_points: int = 2048) -> CloudSet:
         return _read_files(path, mesh_points)
     clouds = parse_clouds(str(path), None, mesh_points)
     return CloudSet([name or path.stem for name in clouds], list(clouds.values()))
+
+
+def read_shapes(path: StrPath) -> list[np.ndarray]:
+    """The clouds of `read_cloud_set`, which must all be 3D."""
+    return [require_3d(cloud, str(path)) for cloud in read_cloud_set(path).clouds]
 
 
 def _read_files(path: Path, mesh_points: int) -> CloudSet:

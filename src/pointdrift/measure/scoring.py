@@ -11,13 +11,6 @@ from pointdrift.metrics.api import evaluate
 from pointdrift.metrics.copying import copy_measure
 
 
-def matched(clouds: Sequence[np.ndarray] | np.ndarray, references: np.ndarray) -> list[np.ndarray]:
-    """A seeded draw of no more shapes and points than the references have, since scores depend on both."""
-    random, (shapes, points, _) = np.random.default_rng(0), references.shape
-    drawn = [clouds[index] for index in np.sort(random.permutation(len(clouds))[:shapes])]
-    return [random.permutation(cloud)[:points] if len(cloud) > points else cloud for cloud in drawn]
-
-
 def require_comparable(path: StrPath, clouds: Sequence[np.ndarray], references: np.ndarray) -> None:
     points = references.shape[1]
     if any(len(cloud) < points or cloud.shape[1] != 3 for cloud in clouds):

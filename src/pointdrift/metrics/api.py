@@ -12,7 +12,7 @@ from pointdrift.files import StrPath
 from pointdrift.metrics.checkpoint import Checkpoint
 from pointdrift.metrics.copying import COPYING_BELOW, copy_measure
 from pointdrift.metrics.distances import Distance, EarthMover, distance_named
-from pointdrift.metrics.inputs import Clouds, as_cloud, as_sets
+from pointdrift.metrics.inputs import Clouds, as_cloud, as_sets, matched
 from pointdrift.metrics.neighbours import TOLERANCE, nearest, require_tolerance
 from pointdrift.metrics.occupancy import jsd
 from pointdrift.metrics.protocols import PROTOCOLS, protocol_named
@@ -75,7 +75,7 @@ def evaluate(
     given = {"samples": samples, "reference": reference} | ({} if train is None else {"train": train})
     sets = [rules.normalise(clouds) for clouds in as_sets(**given)]
     samples, reference = sets[:2]
-    stand_ins = samples if train is None else _stand_ins(sets[2], samples)
+    stand_ins = samples if train is None else matched(sets[2], samples)
     names = [distances] if isinstance(distances, str) else distances
     kinds = list(dict.fromkeys(distance_named(name, samples, reference) for name in names))
     require_searchable(len(samples) + len(reference), len(samples) + len(reference))
@@ -152,13 +152,6 @@ class _Scorer:
         return Neighbours(
             across, is_sample[overall] == is_sample, search.distances(references, across[references])
         )
-
-
-def _stand_ins(train: Clouds, samples: Clouds) -> Clouds:
-    """A seeded draw of training shapes, no more and no denser than the samples, as scores depend on both."""
-    random, points = np.random.default_rng(0), max(map(len, samples))
-    drawn = [train[index] for index in np.sort(random.permutation(len(train))[: len(samples)])]
-    return [random.permutation(cloud)[:points] if len(cloud) > points else cloud for cloud in drawn]
 
 
 def _digest(settings: object, sets: list[Clouds]) -> str:

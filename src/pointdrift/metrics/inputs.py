@@ -62,6 +62,13 @@ def as_sets(**sets: Any) -> list[Clouds]:
     return list(checked.values())
 
 
+def matched(clouds: Clouds | np.ndarray, like: Clouds | np.ndarray) -> Clouds:
+    """A seeded draw of no more shapes and points than `like` has, since scores depend on both."""
+    random, points = np.random.default_rng(0), max(map(len, like))
+    drawn = [clouds[index] for index in np.sort(random.permutation(len(clouds))[: len(like)])]
+    return [random.permutation(cloud)[:points] if len(cloud) > points else cloud for cloud in drawn]
+
+
 def _as_array(cloud: Any) -> np.ndarray:
     if hasattr(cloud, "detach"):  # A torch tensor; NumPy has no bfloat16.
         cloud = cloud.detach().cpu()

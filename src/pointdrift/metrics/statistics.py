@@ -34,7 +34,7 @@ class Neighbours:
         explained = np.corrcoef(hits, covered)[0, 1] ** 2 if covered.std() > 0 else 0.0
         # With few references covered, ρ² is unsure and often 1, so it is shrunk.
         deflation = 1 - explained * covered.sum() / (covered.sum() + 2)
-        return float(covered.mean()), _wilson(covered.mean(), references / deflation)
+        return float(covered.mean()), wilson(covered.mean(), references / deflation)
 
     def accuracy(self) -> tuple[float, Interval]:
         """The share of shapes whose nearest other shape is in their own set.
@@ -46,7 +46,7 @@ class Neighbours:
         partners = self.across[wrong]
         paired = ~self.at_home[partners] & (self.across[partners] == wrong)
         inflation = 1 + (paired.sum() + 1) / (len(wrong) + 2)  # Laplace's rule, as there may be none.
-        return float(self.at_home.mean()), _wilson(self.at_home.mean(), len(self.at_home) / inflation)
+        return float(self.at_home.mean()), wilson(self.at_home.mean(), len(self.at_home) / inflation)
 
 
 def chance_accuracy(samples: int, references: int) -> float:
@@ -55,7 +55,8 @@ def chance_accuracy(samples: int, references: int) -> float:
     return (samples * (samples - 1) + references * (references - 1)) / (shapes * (shapes - 1))
 
 
-def _wilson(share: float, trials: float) -> Interval:
+def wilson(share: float, trials: float) -> Interval:
+    """The 95% interval of a share of independent trials, whose number need not be whole."""
     weight = _Z**2 / trials
     centre = (share + weight / 2) / (1 + weight)
     half = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)

@@ -11,6 +11,7 @@ from pointdrift.diffusion.process import Target
 from pointdrift.diffusion.schedule import Schedule, geometric, linear, lognormal
 from pointdrift.files import StrPath
 from pointdrift.models.matched_flow import MatchedFlow
+from pointdrift.models.parts import PartEncoder, PartMixture
 from pointdrift.models.pointwisenet import PerPointNet, PointWiseNet
 from pointdrift.models.priors import CNFPrior, GaussianPrior, Prior
 from pointdrift.models.pvcnn import PVCNN
@@ -33,6 +34,8 @@ _PARTS: dict[str, Callable[..., Any]] = {
     "per-point": PerPointNet,
     "token-encoder": TokenEncoder,
     "token-denoiser": TokenNet,
+    "part-encoder": PartEncoder,
+    "part-mixture": PartMixture,
     "matched-flow": MatchedFlow,
 }
 
@@ -88,7 +91,7 @@ class ShapeModel(nn.Module):
         return mean, 8 * (raw / 8).tanh() - 6
 
     def predict(self, noisy: Tensor, t: Tensor, latent: Tensor) -> Tensor:
-        """The blueprint's target for clouds (B, N, 3) at integer times (B,)."""
+        """The blueprint's target for clouds (B, N, 3) at integer times (B,), by a neural denoiser."""
         return self.denoiser(noisy, t / self.schedule.steps, latent).float()
 
 

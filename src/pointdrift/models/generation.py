@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 
 from pointdrift.diffusion.process import to_noise
-from pointdrift.diffusion.samplers import Sampler, State, ancestral, ddim, multistep
+from pointdrift.diffusion.samplers import Denoiser, Sampler, State, ancestral, ddim, multistep
 from pointdrift.errors import InputError
 from pointdrift.models.devices import mixed_precision
 from pointdrift.models.diffpcg import ShapeModel
 from pointdrift.models.encoding import Clouds, encode, own_frame
 from pointdrift.models.noise import even_normal, normal, streams_for
+from pointdrift.models.parts import PartMixture
 from pointdrift.progress import progress
 
 SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim, "multistep": multistep}
@@ -44,18 +45,28 @@ def prior_path(model: ShapeModel, shapes: int, seed: int) -> Tensor:
     return torch.cat([model.prior.path(draw) for draw in draws], 1)[:, :shapes]
 
 
-def states(
-    model: ShapeModel, latents: Tensor, points: int, seed: int, shapes: Iterable[int]
-) -> Iterator[State]:
-    """Every state of the sampler, in normalised units. `shapes` numbers each latent's noise stream."""
-    blueprint = model.blueprint
+@torch.no_grad()
+def denoiser_for(model: ShapeModel, latents: Tensor) -> Denoiser:
+    """What predicts the noise in a cloud for each latent."""
+    alpha_bar = model.schedule.alpha_bar.tolist()
+    if isinstance(model.denoiser, PartMixture):
+        mixture = model.denoiser(latents)
+        return lambda noisy, t: mixture.noise(noisy, alpha_bar[t])
 
     @torch.no_grad()
     def denoise(noisy: Tensor, t: int) -> Tensor:
         with mixed_precision(model.device):
             output = model.predict(noisy, torch.full((len(noisy),), t, device=model.device), latents)
-        return to_noise(blueprint.target, output, noisy, float(model.schedule.alpha_bar[t]))
+        return to_noise(model.blueprint.target, output, noisy, alpha_bar[t])
 
+    return denoise
+
+
+def states(
+    model: ShapeModel, latents: Tensor, points: int, seed: int, shapes: Iterable[int]
+) -> Iterator[State]:
+    """Every state of the sampler, in normalised units. `shapes` numbers each latent's noise stream."""
+    blueprint, denoise = model.blueprint, denoiser_for(model, latents)
     streams = streams_for(seed, shapes, _POINT_STREAM, model.device)
     noise = partial(
         even_normal if blueprint.even_start else normal, streams, max(points, model.denoiser.anchors), 3
@@ -98,26 +109,28 @@ def sample(model: ShapeModel, shapes: int, points: int, seed: int) -> Clouds:
     return decode(model, prior_path(model, shapes, seed)[-1], points, seed)
 
 
-def _blend(
-    model: ShapeModel, clouds: Sequence[Clouds] | Clouds, weights: Clouds, points: int, seed: int
-) -> Clouds:
-    """Decode mixtures of the clouds' latents, a row of `weights` each, all from the same noise."""
-    latents = torch.tensor(weights, dtype=torch.float32, device=model.device) @ encode(model, clouds)
-    centers, scales = map(np.array, zip(*(own_frame(model, cloud) for cloud in clouds), strict=True))
+def _frames(model: ShapeModel, clouds: Sequence[Clouds] | Clouds) -> Clouds:
+    """Each cloud's own centre and scale, (S, 4)."""
+    return np.array([np.append(*own_frame(model, cloud)) for cloud in clouds])
+
+
+def _decode_into(model: ShapeModel, latents: Tensor, frames: Clouds, points: int, seed: int) -> Clouds:
+    """Decode all the latents from the same noise, each into its frame."""
     decoded = decode(model, latents, points, seed, [0] * len(latents))
     if model.blueprint.normalise == "pooled":
         return decoded
-    return _narrowed(
-        decoded * (weights @ scales)[:, None, None] + (weights @ centers)[:, None], centers, scales.min()
-    )
+    centers, scales = frames[:, None, :3], frames[:, None, 3:]
+    return _narrowed(decoded * scales + centers, centers, scales.min())
 
 
 def reconstruct(model: ShapeModel, clouds: Sequence[Clouds] | Clouds, points: int, seed: int) -> Clouds:
-    return _blend(model, clouds, np.eye(len(clouds)), points, seed)
+    return _decode_into(model, encode(model, clouds), _frames(model, clouds), points, seed)
 
 
 def interpolate(
     model: ShapeModel, first: Clouds, last: Clouds, shapes: int, points: int, seed: int
 ) -> Clouds:
     """Shapes along the line between two latents. Its ends are the two reconstructions."""
-    return _blend(model, [first, last], np.linspace([1, 0], [0, 1], shapes), points, seed)
+    weights, ends = np.linspace([1, 0], [0, 1], shapes), encode(model, [first, last])
+    latents = ends.new_tensor(weights) @ ends
+    return _decode_into(model, latents, weights @ _frames(model, [first, last]), points, seed)

@@ -25,6 +25,16 @@ def zeroed(layer: nn.Linear) -> nn.Linear:
     return layer
 
 
+class Residual(nn.Sequential):
+    """x plus a hidden layer's correction, which starts at zero."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(nn.LayerNorm(width), mlp([width, width]), zeroed(nn.Linear(width, width)))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + super().forward(x)
+
+
 class Waves(Embedding):
     """sin(fx), cos(fx) and x on each axis, for `count` frequencies f from 1 to `highest`."""
 

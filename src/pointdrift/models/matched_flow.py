@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torchdiffeq import odeint
 
-from pointdrift.models.layers import Waves, mlp, zeroed
+from pointdrift.models.layers import Residual, Waves, zeroed
 from pointdrift.models.priors import Prior
 
 
@@ -25,10 +25,7 @@ class MatchedFlow(Prior):
         self.register_buffer("spread", torch.ones(latent))
         self.waves = Waves(1, 8, 30)
         self.first = nn.Linear(latent + self.waves.width, width)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(width), mlp([width, width]), zeroed(nn.Linear(width, width)))
-            for _ in range(depth)
-        )
+        self.blocks = nn.Sequential(*(Residual(width) for _ in range(depth)))
         self.last = zeroed(nn.Linear(width, 2 * latent))
 
     def align(self, latents: Tensor) -> Tensor:
@@ -50,9 +47,7 @@ class MatchedFlow(Prior):
         deviation = ((time * self.spread) ** 2 + (1 - time) ** 2).sqrt()
         whitened, weight = state / deviation, self.spread / deviation
         hidden = self.first(torch.cat([whitened * (time * weight), self.waves(time)], -1))
-        for block in self.blocks:
-            hidden = hidden + block(hidden)
-        offset, gain = self.last(hidden).float().chunk(2, -1)
+        offset, gain = self.last(self.blocks(hidden)).float().chunk(2, -1)
         return (time * self.spread**2 - (1 - time)) / deviation * whitened + weight * (
             offset + gain * whitened
         )

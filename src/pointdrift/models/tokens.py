@@ -1,4 +1,7 @@
-"""The `tuned` encoder and denoiser, whose latent is several small tokens that each describe a part."""
+"""A token encoder without places, and a neural denoiser that attends to tokens.
+
+No recipe trains them. They are the baselines of `tuned`'s ablation, and stored models name them.
+"""
 
 from collections.abc import Sequence
 

@@ -52,10 +52,6 @@ class Checkpoints:
             path.replace(path.with_suffix(".damaged"))
         return 0, {}
 
-    def clear(self) -> None:
-        """Call once the work's outputs are written."""
-        shutil.rmtree(self.folder, ignore_errors=True)
-
     def _files(self) -> list[Path]:
         return sorted(self.folder.glob(f"{self.key}-*.safetensors"), reverse=True)
 
@@ -65,3 +61,8 @@ class Checkpoints:
             digest.update(name.encode())
             digest.update(state[name].detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
         return digest.hexdigest()
+
+
+def clear_checkpoints(folder: Path) -> None:
+    """Call once the work's outputs are written. Brief work may have saved none."""
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,10 +1,13 @@
 """Training a shape model, from stacks of clouds to weights."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from scipy.cluster.vq import kmeans2
 from torch import nn
 
 from pointdrift.code_digest import code_digest
@@ -12,10 +15,11 @@ from pointdrift.models.devices import compile_on_gpu
 from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.encoding import encode
 from pointdrift.models.matched_flow import MatchedFlow
+from pointdrift.models.parts import PartEncoder, PartMixture
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import Outcome, descend
 from pointdrift.training.feed import Feed, Stack
-from pointdrift.training.matching import fit_prior
+from pointdrift.training.matching import fit_prior, narrowed
 from pointdrift.training.objective import Objective
 from pointdrift.training.recipes import Recipe
 
@@ -38,9 +42,13 @@ def train(
         "train_device": device.type,
         "data_digest": feed.digest,
     }
-    model = untrained(recipe.blueprint, seed, about | made).to(device)
+    blueprint = recipe.blueprint
+    if recipe.afterwards and blueprint.prior:
+        blueprint = replace(blueprint, prior=narrowed(blueprint.prior, len(feed.shapes)))
+    model = untrained(blueprint, seed, about | made).to(device)
     model.center.copy_(torch.tensor(feed.center))
     model.scale.fill_(feed.scale)
+    _place_tokens(model, feed, seed)
     compile_on_gpu(model.denoiser, device)
 
     def checkpoints(stage: str) -> Checkpoints:
@@ -58,3 +66,16 @@ def train(
         seconds = fit_prior(model.prior, latents, recipe.afterwards, seed, checkpoints("prior"))
         outcome = outcome._replace(seconds=outcome.seconds + seconds)
     return model.requires_grad_(False), outcome
+
+
+@torch.no_grad()
+def _place_tokens(model: ShapeModel, feed: Feed, seed: int) -> None:
+    """Start the tokens, if the model has any with places, at the k-means centres of the pooled points."""
+    placed = [part for part in (model.encoder, model.denoiser) if isinstance(part, PartEncoder | PartMixture)]
+    if not placed:
+        return
+    points = feed.draw(8192, 1, torch.Generator(feed.device).manual_seed(seed))[:, 0].cpu().numpy()
+    distinct = np.random.default_rng(seed).permutation(np.unique(points, axis=0))
+    centres, _ = kmeans2(points, np.resize(distinct, placed[0].places.shape), 30, minit="matrix")
+    for part in placed:
+        part.places.copy_(torch.from_numpy(centres))

@@ -70,3 +70,8 @@ def rotate(clouds: Tensor, up: str, random: torch.Generator) -> Tensor:
     angle = 2 * math.pi * torch.rand(len(clouds), 1, generator=random, device=clouds.device)
     cos, sin = angle.cos(), angle.sin()
     return torch.stack([height, cos * a - sin * b, sin * a + cos * b], -1).roll(vertical, -1)
+
+
+def stretch(clouds: Tensor, spread: float, random: torch.Generator) -> Tensor:
+    """Scale each axis of each cloud by a log-normal factor."""
+    return clouds * (spread * torch.randn(len(clouds), 1, 3, generator=random, device=clouds.device)).exp()

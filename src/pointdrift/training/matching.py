@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from pointdrift.models.devices import clock, mixed_precision
+from pointdrift.models.diffpcg import Part
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import Descent, descend
@@ -16,6 +17,11 @@ BATCH = 256
 STEPS_A_SHAPE = 4
 #: The least `novelty` of the weights that are kept.
 NOVEL = 0.95
+
+
+def narrowed(prior: Part, shapes: int) -> Part:
+    """The flow for so many shapes. On a few, a wide one memorises them before it learns what they share."""
+    return {**prior, "width": min(prior["width"], 32 * max(2, round(shapes / 160)))}
 
 
 class Matching:
@@ -29,8 +35,8 @@ class Matching:
         options: dict[str, Any] = {"generator": random, "device": random.device}
         end = self.latents[torch.randint(len(self.latents), (BATCH,), **options)]
         start = torch.randn(end.shape, **options)
-        # Mostly late times, where near-identical shapes are told apart.
-        time = (0.7 + 1.3 * torch.randn(BATCH, 1, **options)).sigmoid()
+        # Early times set how common each kind of shape is, and late ones tell near-identical shapes apart.
+        time = (-0.2 + 1.3 * torch.randn(BATCH, 1, **options)).sigmoid()
         with self.precision:
             velocity = self.flow.velocity(time, start.lerp(end, time))
         return {"loss": (velocity - (end - start)).square().mean()}

@@ -9,8 +9,9 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 from pointdrift.diffusion.process import diffuse, implied_noise, training_target
 from pointdrift.models.devices import mixed_precision
 from pointdrift.models.diffpcg import ShapeModel
+from pointdrift.models.parts import PartMixture
 from pointdrift.models.priors import gaussian_log_density
-from pointdrift.training.feed import Feed, rotate
+from pointdrift.training.feed import Feed, rotate, stretch
 from pointdrift.training.recipes import Recipe
 
 
@@ -47,17 +48,35 @@ class Objective:
         )
         if recipe.rotate:
             clouds = rotate(clouds, self.up, random)
+        if recipe.stretch:
+            clouds = stretch(clouds, recipe.stretch, random)
         with self.precision:
             mean, log_variance = model.posterior(clouds[:, :seen])
+        error = self._surprise if isinstance(model.denoiser, PartMixture) else self._denoising
         if model.prior is None:
-            loss = self._denoising(clouds[:, seen:], mean, random)
+            loss = error(clouds[:, seen:], mean, random)
             return {"loss": loss, "denoising": loss}
         latent = mean + (0.5 * log_variance).exp() * torch.empty_like(mean).normal_(generator=random)
-        denoising = self._denoising(clouds[:, seen:], latent, random)
+        denoising = error(clouds[:, seen:], latent, random)
         entropy = 0.5 * (log_variance + math.log(2 * math.pi * math.e)).sum(-1)
         log_density = gaussian_log_density if recipe.afterwards else model.prior.log_density
         kl = (-log_density(latent) - entropy).mean()  # eq. 9
         return {"loss": denoising + recipe.kl_weight * kl, "denoising": denoising, "kl": kl}
+
+    def _surprise(self, clouds: Tensor, latent: Tensor, random: torch.Generator) -> Tensor:
+        """-log p of lightly noised points under the mixture.
+
+        But for a constant, that is its denoising error integrated over all higher noise (Song et al., 2021).
+        """
+        low, high = self.recipe.blur
+        offset = torch.rand(1, generator=random, device=clouds.device)
+        spread = low * (high / low) ** (
+            (torch.arange(len(clouds), device=clouds.device) + offset) / len(clouds)
+        )
+        noisy = clouds + spread[:, None, None] * torch.empty_like(clouds).normal_(generator=random)
+        with self.precision:
+            mixture = self.model.denoiser(latent)
+        return -mixture.log_likelihood(noisy, spread[:, None] ** 2, self.recipe.margin)
 
     def _denoising(self, clouds: Tensor, latent: Tensor, random: torch.Generator) -> Tensor:
         """l_p, with every time weighted alike (Ho et al., 2020)."""

@@ -19,6 +19,12 @@ class Recipe:
     witnesses: int = 0
     kl_weight: float = 5e-5
     rotate: bool = False
+    #: The standard deviation of the log of the factor by which each axis of a training shape is scaled.
+    stretch: float = 0.0
+    #: The least and the most noise on the points that a mixture is fitted to.
+    blur: tuple[float, float] = (0.005, 0.1)
+    #: See `Mixture.log_likelihood`.
+    margin: float = 3.5
     snapshots: int = 0
     #: How the prior is fitted once the rest is trained. Without it, all is trained jointly.
     afterwards: Descent | None = None
@@ -83,54 +89,51 @@ _PAPER = {
         batch=64, levels=1, points=2048, kl_weight=1e-4,
     ),
 }
-_LOGNORMAL = {"kind": "lognormal", "steps": 200, "median": 0.25, "spread": 1.2}
+_LOGNORMAL = {"kind": "lognormal", "steps": 200, "median": 0.45, "spread": 1.5}
 _TUNED = {
     "small": Recipe(
         Blueprint(
-            latent=128,
-            encoder={"kind": "token-encoder", "tokens": 16, "waves": 5, "width": 64},
+            latent=192,
+            encoder={
+                "kind": "part-encoder", "tokens": 32, "waves": 5, "highest": 12, "features": 48, "width": 96,
+            },
             encoder_points=384,
             prior={"kind": "matched-flow", "width": 256, "depth": 2},
-            denoiser={
-                "kind": "token-denoiser", "tokens": 16, "token_width": 64, "heads": 2, "context": 128,
-                "waves": 8, "highest": 24, "width": 128, "depth": 4, "attending": [0, 2],
-            },
-            schedule=_LOGNORMAL, target="v", sampler="multistep", sampler_steps=32, even_start=True,
+            denoiser={"kind": "part-mixture", "tokens": 32, "each": 8, "width": 96, "depth": 2},
+            schedule=_LOGNORMAL, target="epsilon", sampler="multistep", sampler_steps=32, even_start=True,
         ),
-        Descent(steps=1900, adam=3e-3, muon=0.012, weight_decay=0.05),
-        batch=24, levels=1, points=128, witnesses=512, kl_weight=1e-5,
+        Descent(steps=2200, adam=4e-3, muon=0.014, weight_decay=0.05),
+        batch=24, levels=1, points=256, stretch=0.05,
         afterwards=Descent(steps=2500, adam=2e-3),
     ),
     "medium": Recipe(
         Blueprint(
-            latent=192,
-            encoder={"kind": "token-encoder", "tokens": 24, "waves": 5, "width": 64},
-            encoder_points=512,
-            prior={"kind": "matched-flow", "width": 384, "depth": 3},
-            denoiser={
-                "kind": "token-denoiser", "tokens": 24, "token_width": 64, "heads": 2, "context": 128,
-                "waves": 8, "highest": 24, "width": 160, "depth": 5, "attending": [0, 1, 3],
+            latent=288,
+            encoder={
+                "kind": "part-encoder", "tokens": 48, "waves": 5, "highest": 12, "features": 64, "width": 128,
             },
-            schedule=_LOGNORMAL, target="v", sampler="multistep", sampler_steps=32, even_start=True,
+            encoder_points=1024,
+            prior={"kind": "matched-flow", "width": 384, "depth": 3},
+            denoiser={"kind": "part-mixture", "tokens": 48, "each": 10, "width": 160, "depth": 2},
+            schedule=_LOGNORMAL, target="epsilon", sampler="multistep", sampler_steps=40, even_start=True,
         ),
-        Descent(steps=18_000, adam=2e-3, muon=0.008, weight_decay=0.05),
-        batch=24, levels=1, points=128, witnesses=512, kl_weight=1e-5,
+        Descent(steps=16_000, adam=2e-3, muon=0.008, weight_decay=0.05),
+        batch=24, levels=1, points=512, stretch=0.05,
         afterwards=Descent(steps=12_000, adam=2e-3),
     ),
     "full": Recipe(
         Blueprint(
-            latent=256,
-            encoder={"kind": "token-encoder", "tokens": 32, "waves": 6, "width": 128},
-            encoder_points=2048,
-            prior={"kind": "matched-flow", "width": 384, "depth": 3},
-            denoiser={
-                "kind": "token-denoiser", "tokens": 32, "token_width": 128, "heads": 4, "context": 256,
-                "waves": 10, "highest": 32, "width": 256, "depth": 8, "attending": [0, 1, 3, 5],
+            latent=384,
+            encoder={
+                "kind": "part-encoder", "tokens": 64, "waves": 5, "highest": 12, "features": 96, "width": 256,
             },
-            schedule=_LOGNORMAL, target="v", sampler="multistep", sampler_steps=32, even_start=True,
+            encoder_points=2048,
+            prior={"kind": "matched-flow", "width": 512, "depth": 3},
+            denoiser={"kind": "part-mixture", "tokens": 64, "each": 16, "width": 256, "depth": 4},
+            schedule=_LOGNORMAL, target="epsilon", sampler="multistep", sampler_steps=48, even_start=True,
         ),
         Descent(steps=60_000, adam=1e-3, muon=0.005, weight_decay=0.05),
-        batch=64, levels=1, points=1024, witnesses=2048, kl_weight=1e-5,
+        batch=64, levels=1, points=2048, stretch=0.05,
         afterwards=Descent(steps=40_000, adam=1e-3),
     ),
 }

@@ -1,10 +1,10 @@
 """Diff-PCG's claims, checked on the stored scores of a run."""
 
-import math
 from collections.abc import Iterator
 
 import pandas as pd
 
+from pointdrift.metrics.statistics import wilson
 from pointdrift.report.claims.rules import (
     Claim,
     Estimate,
@@ -124,9 +124,8 @@ def _printed_errors(summary: pd.DataFrame) -> Iterator[Claim]:
 def _accuracy(rows: pd.DataFrame, encoder: str) -> Estimate:
     """In percent, with the wider side of Wilson's interval."""
     row = rows[rows.encoder == encoder].iloc[0]
-    share, spread = row.accuracy, 1.96**2 / row.test_shapes
-    half = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    return Estimate(100 * share, 100 * (half + spread * abs(share - 0.5)) / (1 + spread))
+    low, high = wilson(row.accuracy, row.test_shapes)
+    return Estimate(100 * row.accuracy, 100 * max(row.accuracy - low, high - row.accuracy))
 
 
 def _learned_features(accuracies: pd.DataFrame) -> Iterator[Claim]:
