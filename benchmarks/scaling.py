@@ -48,7 +48,7 @@ def measure(clouds: np.ndarray, folder: Path, factor: int) -> Costs:
 
 
 def workflow(clouds: np.ndarray, folder: Path, factor: int) -> Costs:
-    """Every rule, on the user's own table and folder. A stage's time is its jobs' wall time, one at a time."""
+    """Every rule, on a table and a folder. A stage's time is its jobs' wall time, one at a time."""
     angles = np.random.default_rng(0).uniform(1, 12, 1000 * factor)
     pd.DataFrame({"x": angles * np.cos(angles), "y": angles * np.sin(angles)}).to_csv(folder / "spiral.csv")
     (folder / "chairs").mkdir()

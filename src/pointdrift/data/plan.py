@@ -50,7 +50,7 @@ class Shapes:
         if self.named:
             own, stamp = SOURCES[self.data].up if self.data in SOURCES else "y", "0"
         else:
-            own, stamp = _layout(self).up, _categorystamp_of(self, category)
+            own, stamp = _layout(self).up, _category_stamp(self, category)
         return (
             f"{self.cache}/prepared/{self.key}/{folder_name(category)}/{own if up == 'auto' else up}-{stamp}"
         )
@@ -141,7 +141,7 @@ def _names(shapes: Shapes) -> list[str]:
 
 
 @cache
-def _categorystamp_of(shapes: Shapes, category: str) -> str:
+def _category_stamp(shapes: Shapes, category: str) -> str:
     if not shapes.path.is_dir():
         return stamp_of([shapes.path])
     root = shapes.path.resolve()

@@ -69,3 +69,6 @@ def multistep(denoise: Denoiser, schedule: Schedule, noise: Noise) -> Iterator[S
             slope = v + (v - earlier) * step / (angle[i] - angle[i + 1]) / 2
         x, earlier = x + step * slope, v
         yield State(times[i - 1], x, x)
+
+
+SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim, "multistep": multistep}

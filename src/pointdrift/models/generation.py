@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pointdrift.diffusion.process import to_noise
-from pointdrift.diffusion.samplers import Denoiser, Sampler, State, ancestral, ddim, multistep
+from pointdrift.diffusion.samplers import SAMPLERS, Denoiser, State
 from pointdrift.errors import InputError
 from pointdrift.models.devices import mixed_precision
 from pointdrift.models.diffpcg import ShapeModel
@@ -18,7 +18,6 @@ from pointdrift.models.noise import even_normal, normal, streams_for
 from pointdrift.models.parts import PartMixture
 from pointdrift.progress import progress
 
-SAMPLERS: dict[str, Sampler] = {"ancestral": ancestral, "ddim": ddim, "multistep": multistep}
 _LATENT_STREAM, _POINT_STREAM = 0, 1
 
 

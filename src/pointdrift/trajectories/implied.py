@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from pointdrift.diffusion.optimal import optimal_noise
-from pointdrift.diffusion.process import diffuse, reverse_mean, to_clean
+from pointdrift.diffusion.samplers import SAMPLERS, Sampler
+from pointdrift.diffusion.schedule import Schedule
 from pointdrift.trajectories.denoising import prior_gap, squared_error
 from pointdrift.trajectories.diagnose import diagnose, stacked
 from pointdrift.trajectories.motion import Array
@@ -36,23 +37,26 @@ def diagnose_shapes(run: Trajectories, means: Array) -> Diagnostics:
     return replace(found, steps=steps, summary=found.summary.assign(prior_gap=gaps))
 
 
-def implied_noise(sampler: str, noisy: Tensor, mean: Tensor, alpha_bar: float, next_bar: float) -> Tensor:
-    """The ε that takes `noisy` to `mean`. Either sampler's step is linear in ε, so two trials invert it."""
+def predictions(sampler: Sampler, alpha_bar: list[float], positions: Tensor, means: Tensor) -> Tensor:
+    """The ε of each step, (steps, N, D), from the states and means that it led to, (steps + 1, N, D).
 
-    def step(noise: Tensor) -> Tensor:
-        if sampler == "ddim":
-            return diffuse(to_clean(noise, noisy, alpha_bar), noise, next_bar)
-        return reverse_mean(noise, noisy, alpha_bar / next_bar, alpha_bar)
-
-    at_zero, at_one = step(torch.zeros_like(noisy)), step(torch.ones_like(noisy))
-    return (mean - at_zero) / (at_one - at_zero)
+    A sampler is linear in its predictions and its noise. Running it on a unit vector for each of those
+    gives the equations to solve, whatever the sampler.
+    """
+    steps = len(alpha_bar) - 1
+    units = torch.eye(2 * steps + 2, dtype=torch.float64)
+    guesses, draws = iter(units[:steps]), iter(units[steps:])
+    schedule = Schedule(np.array(alpha_bar[::-1]), np.arange(steps + 1))
+    states = list(sampler(lambda noisy, t: next(guesses), schedule, lambda: next(draws)))
+    equations = torch.stack([state.x for state in states] + [state.mean for state in states])
+    known = torch.cat([positions, means])
+    return (torch.linalg.pinv(equations)[:steps] @ known.flatten(1)).unflatten(1, known.shape[1:])
 
 
 def _excess(positions: Tensor, means: Tensor, sampler: str, alpha_bar: list[float]) -> pd.DataFrame:
-    rows = []
+    noisy = positions[:, :_MOST_QUERIES]
+    predicted, rows = predictions(SAMPLERS[sampler], alpha_bar, noisy, means[:, :_MOST_QUERIES]), []
     for step in np.unique(np.linspace(0, len(positions) - 2, _MOST_STEPS).round().astype(int)):
-        noisy, mean = positions[step, :_MOST_QUERIES], means[step + 1, :_MOST_QUERIES]
-        predicted = implied_noise(sampler, noisy, mean, alpha_bar[step], alpha_bar[step + 1])
-        best = optimal_noise(positions[-1], noisy, alpha_bar[step])
-        rows.append((step, squared_error(predicted, best).mean().item()))
+        best = optimal_noise(positions[-1], noisy[step], alpha_bar[step])
+        rows.append((step, squared_error(predicted[step], best).mean().item()))
     return pd.DataFrame(rows, columns=["step", "excess_error"])
