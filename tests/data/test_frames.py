@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from pointdrift.data.frames import standardise_each, turn_up
+from pointdrift.data.frames import turn_up
 
 
 @pytest.mark.parametrize(("source", "target"), list(product("xyz", repeat=2)))
@@ -12,9 +12,3 @@ def test_turning_is_a_rotation_that_takes_up_to_up(source, target):
     assert turned.dtype == np.float32 and np.linalg.det(turned) == 1
     assert turned["xyz".index(source), "xyz".index(target)] == 1
     np.testing.assert_array_equal(turn_up(turned, target, source), np.eye(3))
-
-
-def test_standardising_keeps_proportions():
-    box = np.array(list(product([-1, 1], [-2, 2], [-2, 2])), float)
-    found = standardise_each(np.stack([box + 1e9, box * 1e-30, box * 0]))
-    np.testing.assert_allclose(found, [box / 3**0.5, box / 3**0.5, box * 0], rtol=1e-6)

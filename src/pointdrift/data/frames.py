@@ -1,4 +1,4 @@
-"""Changes of frame: which axis is up, and Diff-PCG's normalisation."""
+"""Turning clouds so that another axis is up."""
 
 import numpy as np
 
@@ -14,13 +14,3 @@ def turn_up(clouds: np.ndarray, source_up: str, target_up: str) -> np.ndarray:
     """Rotate (..., 3) points, never mirroring them, so that the axis `source_up` becomes `target_up`."""
     rotation = _TO_Y_UP[target_up].T @ _TO_Y_UP[source_up]
     return np.asarray(clouds)[..., np.abs(rotation).argmax(axis=1)] * rotation.sum(axis=1, dtype=np.int8)
-
-
-def standardise_each(clouds: np.ndarray) -> np.ndarray:
-    """Each (..., N, 3) cloud with zero mean on each axis and unit variance overall, as float32.
-
-    This is the normalisation of Diff-PCG's Table 4. A cloud of one repeated point becomes zeros.
-    """
-    centred = clouds - np.mean(clouds, axis=-2, keepdims=True, dtype=np.float64)
-    spread = centred.std(axis=(-2, -1), keepdims=True)
-    return (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
