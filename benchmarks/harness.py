@@ -1,6 +1,5 @@
 """What every benchmark shares. A module has `run(data: Path) -> Iterator[Result]`."""
 
-import resource
 import subprocess
 import sys
 import time
@@ -30,16 +29,12 @@ class Result:
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The least CPU time that `work` takes, with that of the processes it waits for."""
-
-    def now() -> float:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
+    """The least CPU time that `work` takes in this process. `command_cost` times another."""
 
     def once() -> float:
-        start = now()
+        start = time.process_time()
         work()
-        return now() - start
+        return time.process_time() - start
 
     return min(once() for _ in range(repeats))
 
