@@ -13,7 +13,7 @@ import torch
 
 from benchmarks.harness import Result
 from pointdrift.diffusion.samplers import ancestral
-from pointdrift.models.devices import compile_on_gpu
+from pointdrift.models.devices import compiled_on_gpu
 from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.generation import sample
 from pointdrift.training.diffpcg import train
@@ -47,7 +47,7 @@ def compare(device: torch.device, size: str, steps: int, shapes: int, points: in
 
     model = untrained(chosen.blueprint, 0, {}).to(device).requires_grad_(False)
     theirs = wall_seconds(lambda: plain_sampling(model, shapes, points))
-    compile_on_gpu(model.denoiser, device)
+    model.denoiser.forward = compiled_on_gpu(model.denoiser.forward, device)
     ours = wall_seconds(lambda: sample(model, shapes, points, 0))
     yield Result(f"Sample {shapes} shapes of {points:,} points, {device.type}", PEER, ours, theirs, 2)
 

@@ -4,7 +4,7 @@ What a CPU can run also runs there, among the slow tests, so that these tests ke
 """
 
 import logging
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +17,8 @@ from pointdrift.files import PROJECT
 from pointdrift.models.devices import choose_device, mixed_precision
 from pointdrift.models.diffpcg import load_model, save_model, untrained
 from pointdrift.models.generation import sample
-from pointdrift.training.descent import Learner
+from pointdrift.training.checkpoints import Checkpoints
+from pointdrift.training.descent import Learner, descend
 from pointdrift.training.diffpcg import train
 from pointdrift.training.feed import Feed
 from pointdrift.training.objective import Objective
@@ -58,6 +59,10 @@ def shaken(variant):
     return model
 
 
+def flat(model):
+    return torch.nn.utils.parameters_to_vector(model.parameters()).detach().cpu()
+
+
 def relative_error(found, expected):
     return float((found.cpu() - expected).norm() / expected.norm())
 
@@ -78,8 +83,7 @@ def test_training_goes_on_from_a_checkpoint(device, ellipsoids, tmp_path, caplog
     with caplog.at_level(logging.INFO, "pointdrift"):
         resumed, _ = fit("gaussian", ellipsoids, device, tmp_path)
     assert "resuming from the checkpoint at step 25" in caplog.text
-    found, expected = (torch.nn.utils.parameters_to_vector(model.parameters()) for model in (resumed, whole))
-    assert relative_error(found, expected.cpu()) < 0.05  # A GPU adds in no fixed order.
+    assert relative_error(flat(resumed), flat(whole)) < 0.05  # A GPU adds in no fixed order.
 
 
 @torch.no_grad()
@@ -134,16 +138,35 @@ def no_waiting(device):
         torch.cuda.set_sync_debug_mode("default")
 
 
-@pytest.mark.parametrize("variant", ["gaussian", "joint"])
+@pytest.mark.parametrize("variant", ["gaussian", "joint", "tuned"])
 def test_a_step_without_an_ode_never_waits_for_the_device(device, ellipsoids, variant):
     model, chosen, random = shaken(variant).to(device), quick(variant), torch.Generator(device)
     objective = Objective(model, chosen, Feed([ellipsoids], False, device), "y")
     learner = Learner(model, chosen.descent)
-    learner.update(0, objective(random)["loss"])
+    learner.update(objective(random)["loss"])
     with no_waiting(device):
-        learner.update(1, loss := objective(random)["loss"])
+        learner.reach(1)
+        learner.update(loss := objective(random)["loss"])
         with pytest.raises(RuntimeError, match="synchronizing"):
             loss.item()
+
+
+@needs_gpu
+@pytest.mark.parametrize("variant", ["gaussian", "tuned"])
+def test_replayed_steps_learn_what_launched_ones_do(ellipsoids, tmp_path, variant):
+    def learned(replay, seed):
+        model, chosen = shaken(variant).cuda(), recipe(variant, "small", 8)
+        start = flat(model)
+        objective = Objective(model, chosen, Feed([ellipsoids], False, model.device), "y")
+        objective.precision = nullcontext()
+        assert objective.replayable
+        descend(
+            model, objective, chosen.descent, seed, Checkpoints(tmp_path, f"{replay} {seed}", 99), 0, replay
+        )
+        return flat(model) - start
+
+    expected = learned(False, 0)
+    assert relative_error(learned(True, 0), expected) < 0.1 < relative_error(learned(True, 1), expected)
 
 
 @needs_gpu

@@ -31,7 +31,7 @@ def test_the_averaged_target_is_the_optimal_denoisers(alpha_bar):
 def test_the_prior_term_is_the_closed_form_divergence():
     loss = objective(replace(recipe("gaussian", "small"), batch=2000, levels=1, points=32, witnesses=0))
     mean, log_variance = torch.linspace(-1, 1, 32), torch.linspace(-3, 0.5, 32)
-    loss.model.posterior = lambda points: (mean.expand(2000, -1), log_variance.expand(2000, -1))
+    loss.posterior = lambda points: (mean.expand(2000, -1), log_variance.expand(2000, -1))
     with torch.no_grad():
         values = loss(torch.Generator().manual_seed(0))
     expected = 0.5 * (mean**2 + log_variance.exp() - 1 - log_variance).sum()
@@ -51,6 +51,6 @@ def test_the_full_model_takes_a_step_at_batch_two(variant):
     chosen = replace(recipe(variant, "full"), batch=2)
     loss = objective(chosen if variant == "cnf" else replace(chosen, points=512))
     before = loss.model.denoiser.trunk.head.weight.clone()
-    Learner(loss.model, chosen.descent).update(0, loss(torch.Generator().manual_seed(0))["loss"])
+    Learner(loss.model, chosen.descent).update(loss(torch.Generator().manual_seed(0))["loss"])
     assert all(weight.grad.isfinite().all() for weight in loss.model.parameters())
     assert (loss.model.denoiser.trunk.head.weight != before).any()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 
 #: Pairs of a point and a component that fit a CPU's cache.
 _PAIRS = 2**18
@@ -60,11 +60,13 @@ class Mixture(NamedTuple):
     def noise(self, noisy: Tensor, alpha_bar: float) -> Tensor:
         """E[ε | x_t] for `noisy`, (B, N, 3): -σ ∇ log p at x_t / √ᾱ, where σ² = (1 - ᾱ) / ᾱ."""
         points, variance = noisy / alpha_bar**0.5, (1 - alpha_bar) / alpha_bar
-        quadratics = self.quadratics(variance)[:, None].contiguous()
+        # A GPU's fused attention refuses a width of 13.
+        terms, quadratics = (
+            pad(part, (0, 3))[:, None].contiguous()
+            for part in (_monomials(points), self.quadratics(variance))
+        )
         # Attention averages each point's quadratics by their densities, and never holds the N × K table.
-        mean = scaled_dot_product_attention(_monomials(points)[:, None], quadratics, quadratics, scale=1)[
-            :, 0
-        ]
+        mean = scaled_dot_product_attention(terms, quadratics, quadratics, scale=1)[:, 0]
         slope = 2 * (mean[..., :9].unflatten(-1, (3, 3)) * points[..., None, :]).sum(-1) + mean[..., 9:12]
         return -(variance**0.5) * slope
 

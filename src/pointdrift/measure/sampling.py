@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from pointdrift.code_digest import code_digest
-from pointdrift.models.devices import clock, compile_on_gpu
+from pointdrift.models.devices import clock, compiled_on_gpu
 from pointdrift.models.diffpcg import ShapeModel
 from pointdrift.models.encoding import Clouds
 from pointdrift.models.generation import batches, decode, prior_path, states, to_data_units
@@ -34,7 +34,7 @@ def in_blocks(
     model: ShapeModel, make: Callable[[range], Clouds], shapes: int, checkpoints: Checkpoints
 ) -> tuple[Clouds, float]:
     """Join what `make` returns for each run of shapes, and time it. A killed job keeps its finished runs."""
-    compile_on_gpu(model.denoiser, model.device)
+    model.denoiser.forward = compiled_on_gpu(model.denoiser.forward, model.device)
     done, saved = checkpoints.latest()
     made, seconds = ([saved["clouds"].numpy()], float(saved["seconds"])) if saved else ([], 0.0)
     for start in progress(range(done, shapes, BLOCK), what="sampling"):

@@ -5,11 +5,15 @@ import os
 import platform
 import shutil
 import time
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
 
 import torch
 
 from pointdrift.errors import InputError
 from pointdrift.gpus import GIVEN
+
+P, R = ParamSpec("P"), TypeVar("R")
 
 
 def choose_device(name: str, threads: int | None = None) -> torch.device:
@@ -40,13 +44,18 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
-def compile_on_gpu(module: torch.nn.Module, device: torch.device) -> None:
-    """Fuse the module's kernels. That takes a while, so it is for long work."""
+def compiled_on_gpu(function: Callable[P, R], device: torch.device) -> Callable[P, R]:
+    """The function with its kernels fused. That takes a while, so it is for long work."""
     if device.type != "cuda":
-        return
+        return function
     if not any(map(shutil.which, [os.environ.get("CC", "gcc"), "clang"])):
         raise InputError("this machine has no C compiler, which torch needs on a GPU. Install gcc or set CC.")
-    module.compile()
+    return torch.compile(function)
+
+
+def points_at_once(device: torch.device) -> int:
+    """How many points' activations fit the CPU's cache, or a part of the GPU's memory."""
+    return 4096 if device.type == "cpu" else torch.cuda.get_device_properties(device).total_memory // 131_072
 
 
 def clock(device: torch.device) -> float:

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from pointdrift.models.devices import mixed_precision
+from pointdrift.models.devices import mixed_precision, points_at_once
 from pointdrift.models.diffpcg import ShapeModel
 from pointdrift.progress import progress
 
@@ -25,10 +25,16 @@ def own_frame(model: ShapeModel, cloud: Clouds) -> tuple[Clouds, float]:
 
 
 def normalised(model: ShapeModel, cloud: Clouds) -> Tensor:
+    return _pooled(model, _framed(model, cloud))
+
+
+def _framed(model: ShapeModel, cloud: Clouds) -> Clouds:
     center, scale = own_frame(model, cloud)
-    return (
-        (torch.tensor((cloud - center) / scale, device=model.device) - model.center) / model.scale
-    ).float()
+    return (cloud - center) / scale
+
+
+def _pooled(model: ShapeModel, points: Clouds) -> Tensor:
+    return ((torch.tensor(points, device=model.device) - model.center) / model.scale).float()
 
 
 @torch.no_grad()
@@ -39,12 +45,13 @@ def encode(model: ShapeModel, clouds: Iterable[Clouds], total: int | None = None
     """
     size, means = model.blueprint.encoder_points, []
 
-    def parts(cloud: Clouds) -> Tensor:
+    def parts(cloud: Clouds) -> Clouds:
         order = np.lexsort(cloud.T)[np.random.default_rng(0).permutation(len(cloud))]
-        return normalised(model, cloud)[np.resize(order, (_PARTS, size))]
+        return _framed(model, cloud)[np.resize(order, (_PARTS, size))]
 
     waiting = map(parts, progress(clouds, what="encoding", total=total))
-    while batch := list(islice(waiting, max(1, 2048 // size))):
+    while batch := list(islice(waiting, max(1, 2 * points_at_once(model.device) // (_PARTS * size)))):
         with mixed_precision(model.device):
-            means.append(model.posterior(torch.cat(batch))[0].unflatten(0, (-1, _PARTS)).mean(1))
+            mean, _ = model.posterior(_pooled(model, np.concatenate(batch)))
+        means.append(mean.unflatten(0, (-1, _PARTS)).mean(1))
     return torch.cat(means)

@@ -11,7 +11,7 @@ from torch import Tensor
 from pointdrift.diffusion.process import to_noise
 from pointdrift.diffusion.samplers import SAMPLERS, Denoiser, State
 from pointdrift.errors import InputError
-from pointdrift.models.devices import mixed_precision
+from pointdrift.models.devices import mixed_precision, points_at_once
 from pointdrift.models.diffpcg import ShapeModel
 from pointdrift.models.encoding import Clouds, encode, own_frame
 from pointdrift.models.noise import even_normal, normal, streams_for
@@ -22,9 +22,8 @@ _LATENT_STREAM, _POINT_STREAM = 0, 1
 
 
 def batches(model: ShapeModel, shapes: int, points: int) -> list[range]:
-    """Runs of shapes that fit the CPU's cache, or a part of the GPU's memory."""
-    budget = 4096 if model.device.type == "cpu" else torch.cuda.mem_get_info()[1] // 131_072
-    size = max(1, budget // points)
+    """Runs of shapes to denoise together."""
+    size = max(1, points_at_once(model.device) // points)
     return [range(start, min(start + size, shapes)) for start in range(0, shapes, size)]
 
 

@@ -15,6 +15,7 @@ from pointdrift.models.storage import prefixed, under
 from pointdrift.progress import progress
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.muon import Muon
+from pointdrift.training.replay import Replayed
 
 #: Draws a batch from the given stream; returns `loss` and whatever else is worth a curve.
 Loss = Callable[[torch.Generator], dict[str, Tensor]]
@@ -51,33 +52,43 @@ class Outcome(NamedTuple):
 class Learner:
     """A module with its optimisers and the moving average of its weights."""
 
-    def __init__(self, module: nn.Module, descent: Descent, fused: bool = True) -> None:
+    def __init__(self, module: nn.Module, descent: Descent) -> None:
         self.module, self.descent = module, descent
         self.weights = dict(module.named_parameters())
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
         hidden = [w for w in self.weights.values() if descent.muon and w.ndim > 1 and min(w.shape[:2]) >= 16]
         others = [w for w in self.weights.values() if not any(w is matrix for matrix in hidden)]
-        self.optimisers: list[tuple[torch.optim.Optimizer, float]] = [
-            (torch.optim.Adam(others, betas=(0.9, 0.99), eps=1e-12, fused=fused), descent.adam),
-            *([(Muon(hidden, descent.muon, descent.weight_decay), descent.muon)] if hidden else []),
+        # What changes from step to step is held in tensors, so that a recorded update sees it.
+        self.rates = others[0].new_tensor([descent.adam, descent.muon])
+        self.paced, self.recency = self.rates.clone(), self.rates.new_ones(())
+        self.optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.Adam(
+                others, self.paced[0], betas=(0.9, 0.99), eps=1e-12, fused=True, capturable=self.rates.is_cuda
+            ),
+            *([Muon(hidden, self.paced[1], descent.weight_decay)] if hidden else []),
         ]
 
-    def update(self, step: int, loss: Tensor) -> None:
+    def reach(self, step: int) -> None:
+        """Set the learning rates and the moving average's horizon for this step, counted from 0."""
+        torch.mul(self.rates, self.descent.pace(step), out=self.paced)
+        self.recency.fill_(1 / max(1, min(self.descent.averaging * self.descent.steps, step / 4)))
+
+    def update(self, loss: Tensor) -> None:
         weights: list[Tensor] = list(self.weights.values())
         for weight in weights:
             weight.grad = None
         loss.backward()
         nn.utils.clip_grad_norm_(weights, self.descent.clip, foreach=True)
-        for optimiser, rate in self.optimisers:
-            optimiser.param_groups[0]["lr"] = rate * self.descent.pace(step)
+        for optimiser in self.optimisers:
             optimiser.step()
-        horizon = max(1, min(self.descent.averaging * self.descent.steps, step / 4))
         with torch.no_grad():
-            torch._foreach_lerp_(list(self.average.values()), weights, 1 / horizon)
+            moves = torch._foreach_sub(weights, list(self.average.values()))
+            torch._foreach_mul_(moves, self.recency)
+            torch._foreach_add_(list(self.average.values()), moves)
 
     def state(self) -> dict[str, Tensor]:
         state = prefixed("weights", self.module.state_dict()) | prefixed("average", self.average)
-        for i, (optimiser, _) in enumerate(self.optimisers):
+        for i, optimiser in enumerate(self.optimisers):
             for j, slots in optimiser.state_dict()["state"].items():
                 state |= prefixed(f"optimiser/{i}/{j}", slots)
         return {name: tensor.clone() for name, tensor in state.items()}
@@ -86,19 +97,26 @@ class Learner:
         self.module.load_state_dict(under("weights", state))
         for name, tensor in under("average", state).items():
             self.average[name].copy_(tensor)
-        for i, (optimiser, _) in enumerate(self.optimisers):
+        for i, optimiser in enumerate(self.optimisers):
             count = len(optimiser.param_groups[0]["params"])
             slots = {j: found for j in range(count) if (found := under(f"optimiser/{i}/{j}", state))}
             optimiser.load_state_dict({**optimiser.state_dict(), "state": slots})
+            optimiser.param_groups[0]["lr"] = self.paced[i]  # Loading put a copy in its place.
 
 
 def descend(
-    module: nn.Module, loss: Loss, descent: Descent, seed: int, checkpoints: Checkpoints, snapshots: int = 0
+    module: nn.Module,
+    loss: Loss,
+    descent: Descent,
+    seed: int,
+    checkpoints: Checkpoints,
+    snapshots: int = 0,
+    replay: bool = False,
 ) -> Outcome:
     """Train `module` and leave it holding its averaged weights.
 
     Step k draws its shapes, points, times and noise from a stream seeded by (seed, k). So a checkpoint's
-    step is also its random state and its place in the data.
+    step is also its random state and its place in the data. `replay` is for a loss that `Replayed` suits.
     """
     learner = Learner(module, descent)
     random = torch.Generator(next(module.parameters()).device)
@@ -119,22 +137,27 @@ def descend(
         )
         return InputError(f"training diverged by step {step}: {cause}. {kept} Look for outliers in the data.")
 
+    def learn() -> dict[str, Tensor]:
+        values = loss(random)
+        learner.update(values["loss"])
+        return {name: value.detach() for name, value in values.items()}
+
+    advance = Replayed(learn, random) if replay else learn
     terms: list[dict[str, Tensor]] = []
     with progress(what="training", total=descent.steps, initial=done) as bar:
         for step in range(done + 1, descent.steps + 1):
             random.manual_seed(int(np.random.SeedSequence([seed, step]).generate_state(1, np.uint64)[0]))
+            learner.reach(step - 1)
             try:
-                values = loss(random)
-                learner.update(step - 1, values["loss"])
+                terms.append(advance())
             except AssertionError as error:  # How torchdiffeq reports a solve that went wrong.
                 raise diverged(step, f"the ODE solve failed ({str(error).split(':')[0]})") from error
-            terms.append({name: value.detach() for name, value in values.items()})
             if step in snapshot_steps:
                 averaged = {name: weight.to("cpu", copy=True) for name, weight in learner.average.items()}
                 record |= prefixed(f"snapshot/{step}", averaged)
             if step % LOOK and step < descent.steps:
                 continue
-            means = {name: torch.stack([term[name] for term in terms]).mean().item() for name in values}
+            means = {name: torch.stack([term[name] for term in terms]).mean().item() for name in terms[0]}
             if not math.isfinite(means["loss"] + nn.utils.get_total_norm(learner.weights.values()).item()):
                 raise diverged(step, "the loss or the weights are not finite")
             for name, value in {"step": step, **means}.items():

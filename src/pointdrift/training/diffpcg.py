@@ -11,7 +11,6 @@ from scipy.cluster.vq import kmeans2
 from torch import nn
 
 from pointdrift.code_digest import code_digest
-from pointdrift.models.devices import compile_on_gpu
 from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.encoding import encode
 from pointdrift.models.matched_flow import MatchedFlow
@@ -49,17 +48,25 @@ def train(
     model.center.copy_(torch.tensor(feed.center))
     model.scale.fill_(feed.scale)
     _place_tokens(model, feed, seed)
-    compile_on_gpu(model.denoiser, device)
 
     def checkpoints(stage: str) -> Checkpoints:
         key = stage, recipe, model.about, torch.get_num_threads(), code_digest(Path(__file__))
         return Checkpoints(checkpoint_folder, repr(key), checkpoint_seconds)
 
     objective = Objective(model, recipe, feed, about["up"])
+    objective.compile()
     trained = (
         nn.ModuleDict({"encoder": model.encoder, "denoiser": model.denoiser}) if recipe.afterwards else model
     )
-    outcome = descend(trained, objective, recipe.descent, seed, checkpoints("shapes"), recipe.snapshots)
+    outcome = descend(
+        trained,
+        objective,
+        recipe.descent,
+        seed,
+        checkpoints("shapes"),
+        recipe.snapshots,
+        objective.replayable,
+    )
     if recipe.afterwards:
         assert isinstance(model.prior, MatchedFlow)
         latents = encode(model, feed.shapes)

@@ -43,23 +43,23 @@ class Feed:
         self._counts = torch.tensor([len(shape) for shape in self.shapes], device=device)
         self._starts = self._counts.cumsum(0) - self._counts
         size = sum(shape.nbytes for shape in self.shapes)
-        self._resident = None
-        if resident and device.type == "cuda" and size < torch.cuda.mem_get_info()[0] / 4:
-            self._resident = torch.cat([torch.tensor(stack, device=device).flatten(0, 1) for stack in stacks])
+        self.resident = resident and device.type == "cuda" and size < torch.cuda.mem_get_info()[0] / 4
+        if self.resident:
+            self._points = torch.cat([torch.tensor(stack, device=device).flatten(0, 1) for stack in stacks])
 
     def draw(self, batch: int, points: int, random: torch.Generator) -> Tensor:
         """Random points, with replacement, of random shapes: (batch, points, 3)."""
         chosen = torch.randint(len(self.shapes), (batch,), generator=random, device=self.device)
         rows = torch.randint(2**30, (batch, points), generator=random, device=self.device)
         rows %= self._counts[chosen, None]
-        if self._resident is None:
+        if not self.resident:
             picked = [
                 self.shapes[i].take(row, 0)
                 for i, row in zip(chosen.tolist(), rows.cpu().numpy(), strict=True)
             ]
             clouds = torch.from_numpy(np.stack(picked)).to(self.device)
         else:
-            clouds = self._resident[self._starts[chosen, None] + rows]
+            clouds = self._points[self._starts[chosen, None] + rows]
         return ((clouds - self._centers[chosen, None]) / self._scales[chosen, None, None]).float()
 
 

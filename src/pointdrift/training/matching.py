@@ -61,7 +61,7 @@ def fit_prior(
 ) -> float:
     """Train the flow, keep its last snapshot that does not copy, and return the seconds taken."""
     descent = replace(descent, steps=min(descent.steps, STEPS_A_SHAPE * len(latents)))
-    outcome = descend(flow, Matching(flow, latents), descent, seed, checkpoints, snapshots=16)
+    outcome = descend(flow, Matching(flow, latents), descent, seed, checkpoints, 16, replay=latents.is_cuda)
     began = clock(latents.device)
     noise = torch.randn(256, latents.shape[1], generator=torch.Generator().manual_seed(seed)).to(latents)
     for weights in reversed(outcome.snapshots.values()):

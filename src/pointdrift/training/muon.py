@@ -27,7 +27,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """For weight matrices. An update's entries have a root mean square of about lr / √inputs."""
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+    def __init__(self, matrices: Iterable[Tensor], lr: Tensor, weight_decay: float) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
@@ -47,6 +47,6 @@ class Muon(torch.optim.Optimizer):
         for (rows, columns), members in alike.items():
             stack = torch.stack([update for _, update in members])
             with mixed_precision(stack.device):
-                stack = orthogonalise(stack).float()
+                stack = orthogonalise(stack).float() * group["lr"]
             for (weight, _), update in zip(members, stack, strict=True):
-                weight.sub_(update.view_as(weight), alpha=group["lr"] * max(1, rows / columns) ** 0.5)
+                weight.sub_(update.view_as(weight), alpha=max(1, rows / columns) ** 0.5)

@@ -7,10 +7,10 @@ from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 
 from pointdrift.diffusion.process import diffuse, implied_noise, training_target
-from pointdrift.models.devices import mixed_precision
+from pointdrift.models.devices import compiled_on_gpu, mixed_precision
 from pointdrift.models.diffpcg import ShapeModel
 from pointdrift.models.parts import PartMixture
-from pointdrift.models.priors import gaussian_log_density
+from pointdrift.models.priors import CNFPrior, gaussian_log_density
 from pointdrift.training.feed import Feed, rotate, stretch
 from pointdrift.training.recipes import Recipe
 
@@ -40,6 +40,18 @@ class Objective:
         self.model, self.recipe, self.feed, self.up = model, recipe, feed, up
         self.alpha_bar = torch.tensor(model.schedule.alpha_bar, dtype=torch.float32, device=model.device)
         self.precision = mixed_precision(model.device)
+        self.posterior, self.predict, self.likelihood = model.posterior, model.predict, self._mixture
+
+    def compile(self) -> None:
+        """Fuse the kernels of all that draws no random numbers, on a GPU."""
+        self.posterior = compiled_on_gpu(self.posterior, self.model.device)
+        self.predict = compiled_on_gpu(self.predict, self.model.device)
+        self.likelihood = compiled_on_gpu(self.likelihood, self.model.device)
+
+    @property
+    def replayable(self) -> bool:
+        """Whether a step runs on a GPU and never waits for it, as an adaptive ODE solve does."""
+        return self.feed.resident and not isinstance(self.model.prior, CNFPrior)
 
     def __call__(self, random: torch.Generator) -> dict[str, Tensor]:
         model, recipe, seen = self.model, self.recipe, self.recipe.blueprint.encoder_points
@@ -51,7 +63,7 @@ class Objective:
         if recipe.stretch:
             clouds = stretch(clouds, recipe.stretch, random)
         with self.precision:
-            mean, log_variance = model.posterior(clouds[:, :seen])
+            mean, log_variance = self.posterior(clouds[:, :seen])
         error = self._surprise if isinstance(model.denoiser, PartMixture) else self._denoising
         if model.prior is None:
             loss = error(clouds[:, seen:], mean, random)
@@ -74,9 +86,12 @@ class Objective:
             (torch.arange(len(clouds), device=clouds.device) + offset) / len(clouds)
         )
         noisy = clouds + spread[:, None, None] * torch.empty_like(clouds).normal_(generator=random)
+        return -self.likelihood(noisy, spread[:, None] ** 2, latent)
+
+    def _mixture(self, noisy: Tensor, variance: Tensor, latent: Tensor) -> Tensor:
         with self.precision:
             mixture = self.model.denoiser(latent)
-        return -mixture.log_likelihood(noisy, spread[:, None] ** 2, self.recipe.margin)
+        return mixture.log_likelihood(noisy, variance, self.recipe.margin)
 
     def _denoising(self, clouds: Tensor, latent: Tensor, random: torch.Generator) -> Tensor:
         """l_p, with every time weighted alike (Ho et al., 2020)."""
@@ -98,5 +113,5 @@ class Objective:
             clean = expected_clean(clouds.repeat(recipe.levels, 1, 1), noisy, alpha_bar)
             noise = implied_noise(clean, noisy, alpha_bar)
         with self.precision:
-            output = self.model.predict(noisy, t, latent.repeat(recipe.levels, 1))
+            output = self.predict(noisy, t, latent.repeat(recipe.levels, 1))
         return (output - training_target(recipe.blueprint.target, clean, noise, alpha_bar)).square().mean()
