@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from pointdrift.diffusion.samplers import ancestral
 from pointdrift.models.devices import compiled_on_gpu
 from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.generation import sample
+from pointdrift.models.parts import PartMixture
 from pointdrift.training.diffpcg import train
 from pointdrift.training.feed import Feed
 from pointdrift.training.objective import Objective
@@ -23,40 +25,51 @@ from pointdrift.training.recipes import Recipe, recipe
 
 PEER = "plain float32 eager loop"
 PEER_BATCH = 32
+STEPS = {"cnf": 100, "tuned": 1000}
 
 
 def run(data: Path) -> Iterator[Result]:
     if not torch.cuda.is_available():
         print("gpu: skipped, as torch finds no GPU", file=sys.stderr)
         return
-    yield from compare(torch.device("cuda"), "full", steps=200, shapes=64, points=2048)
+    for variant, steps in STEPS.items():
+        yield from compare(torch.device("cuda"), variant, "full", steps, shapes=64, points=2048)
 
 
-def compare(device: torch.device, size: str, steps: int, shapes: int, points: int) -> Iterator[Result]:
+def compare(
+    device: torch.device, variant: str, size: str, steps: int, shapes: int, points: int
+) -> Iterator[Result]:
     """The cost hardly depends on what the points are, so the clouds are random."""
-    stack = np.random.default_rng(0).standard_normal((8 * shapes, 4 * points, 3), dtype=np.float32)
-    chosen = recipe("cnf", size, steps)
+    stack = np.random.default_rng(0).standard_normal((4 * shapes, points, 3), dtype=np.float32)
+    name = f"`{variant}` at size `{size}`"
 
-    def tuned_training() -> None:
+    def lasting(steps: int) -> Recipe:
+        chosen = recipe(variant, size, steps)
+        return replace(chosen, afterwards=chosen.afterwards and replace(chosen.afterwards, steps=1))
+
+    def training(steps: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
             saving = {"checkpoint_folder": Path(folder), "checkpoint_seconds": 300}
-            train(chosen, [stack], {"up": "y"}, seed=0, device=device, **saving)
+            train(lasting(steps), [stack], {"up": "y"}, seed=0, device=device, **saving)
 
-    ours, theirs = wall_seconds(tuned_training), wall_seconds(lambda: plain_training(chosen, stack, device))
-    yield Result(f"Train `cnf` at size `{size}` for {steps} steps, {device.type}", PEER, ours, theirs, 2)
+    ours = wall_seconds(training, steps, 1)
+    theirs = wall_seconds(lambda steps: plain_training(lasting(steps), stack, device), steps, 1)
+    yield Result(f"Train {name} for {steps:,} steps, {device.type}", PEER, ours, theirs, 2)
 
-    model = untrained(chosen.blueprint, 0, {}).to(device).requires_grad_(False)
-    theirs = wall_seconds(lambda: plain_sampling(model, shapes, points))
+    model = untrained(lasting(steps).blueprint, 0, {}).to(device).requires_grad_(False)
+    if isinstance(model.denoiser, PartMixture):
+        return  # It samples in plain float32 anyway.
+    theirs = wall_seconds(lambda shapes: plain_sampling(model, shapes, points), shapes, PEER_BATCH)
     model.denoiser.forward = compiled_on_gpu(model.denoiser.forward, device)
-    ours = wall_seconds(lambda: sample(model, shapes, points, 0))
-    yield Result(f"Sample {shapes} shapes of {points:,} points, {device.type}", PEER, ours, theirs, 2)
+    ours = wall_seconds(lambda shapes: sample(model, shapes, points, 0), shapes, shapes)
+    yield Result(f"Sample {shapes} shapes of {points:,} points, {name}, {device.type}", PEER, ours, theirs, 2)
 
 
-def wall_seconds(work: Callable[[], object]) -> float:
+def wall_seconds(work: Callable[[int], object], amount: int, warm_up: int) -> float:
     """Time a second call, as the first compiles. All work here ends with a copy from the GPU, which waits."""
-    work()
+    work(min(amount, warm_up))
     start = time.perf_counter()
-    work()
+    work(amount)
     return time.perf_counter() - start
 
 

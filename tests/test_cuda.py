@@ -17,6 +17,7 @@ from pointdrift.files import PROJECT
 from pointdrift.models.devices import choose_device, mixed_precision
 from pointdrift.models.diffpcg import load_model, save_model, untrained
 from pointdrift.models.generation import sample
+from pointdrift.models.pointwisenet import nearest_anchors
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import Learner, descend
 from pointdrift.training.diffpcg import train
@@ -105,6 +106,16 @@ def test_the_compiled_denoiser_in_mixed_precision_agrees_with_float32(device, el
     with mixed_precision(device):
         found = model.predict(*(tensor.to(device) for tensor in inputs))
     assert relative_error(found, expected) < 0.05
+
+
+def test_the_compiled_search_finds_the_nearest_anchors(device):
+    points = torch.randn(3, 1000, 3, generator=torch.Generator().manual_seed(0))
+    search = torch.compile(nearest_anchors, backend="eager" if device.type == "cpu" else "inductor")
+    found = search(points.to(device), points[:, :300].to(device), 16).cpu()
+    distances = torch.cdist(points.double(), points[:, :300].double())
+    torch.testing.assert_close(
+        distances.gather(-1, found), distances.sort().values[..., :16], rtol=1e-4, atol=1e-6
+    )
 
 
 def test_the_ode_and_the_losses_stay_in_float32(device, ellipsoids):
@@ -198,6 +209,6 @@ def test_the_benchmark_times_training_and_sampling(device, monkeypatch):
     monkeypatch.syspath_prepend(PROJECT)
     from benchmarks.gpu import compare
 
-    results = list(compare(device, "small", steps=2, shapes=2, points=64))
+    results = list(compare(device, "cnf", "small", steps=2, shapes=2, points=64))
     assert [result.work.split()[0] for result in results] == ["Train", "Sample"]
     assert all(0 < result.ratio < np.inf for result in results)

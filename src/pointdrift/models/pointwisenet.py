@@ -35,8 +35,24 @@ class STN(nn.Module):
 
 def nearest_anchors(points: Tensor, anchors: Tensor, count: int) -> Tensor:
     """Indices, (B, N, count), of the anchors nearest each point, nearest first."""
+    if torch.compiler.is_compiling():
+        return nearest_by_passes(points, anchors, count)
     closeness = torch.baddbmm(-0.5 * anchors.square().sum(-1)[:, None], points, anchors.mT)
     return closeness.topk(count).indices
+
+
+def nearest_by_passes(points: Tensor, anchors: Tensor, count: int) -> Tensor:
+    """The same, as one kernel once compiled: a GPU's `topk` takes longer than the rest of the denoiser.
+
+    Each distance gives its lowest bits to its anchor's index, so that no two tie.
+    """
+    mask = 2 ** (anchors.shape[1] - 1).bit_length() - 1
+    distances = (points[:, :, None] - anchors[:, None]).square().sum(-1)
+    keys = distances.view(torch.int32) & ~mask | torch.arange(anchors.shape[1], device=points.device).int()
+    found = [keys.amin(-1, keepdim=True)]
+    for _ in range(count - 1):
+        found.append(keys.masked_fill(keys <= found[-1], 2**31 - 1).amin(-1, keepdim=True))
+    return (torch.cat(found, -1) & mask).long()
 
 
 def vlad(descriptors: Tensor, words: Tensor, assignment: Tensor) -> Tensor:

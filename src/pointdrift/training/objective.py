@@ -69,10 +69,11 @@ class Objective:
             loss = error(clouds[:, seen:], mean, random)
             return {"loss": loss, "denoising": loss}
         latent = mean + (0.5 * log_variance).exp() * torch.empty_like(mean).normal_(generator=random)
-        denoising = error(clouds[:, seen:], latent, random)
         entropy = 0.5 * (log_variance + math.log(2 * math.pi * math.e)).sum(-1)
         log_density = gaussian_log_density if recipe.afterwards else model.prior.log_density
         kl = (-log_density(latent) - entropy).mean()  # eq. 9
+        # Last, so that a GPU works through it while the CPU is busy with the ODE's gradient.
+        denoising = error(clouds[:, seen:], latent, random)
         return {"loss": denoising + recipe.kl_weight * kl, "denoising": denoising, "kl": kl}
 
     def _surprise(self, clouds: Tensor, latent: Tensor, random: torch.Generator) -> Tensor:

@@ -132,9 +132,9 @@ _TUNED = {
             denoiser={"kind": "part-mixture", "tokens": 64, "each": 16, "width": 256, "depth": 4},
             schedule=_LOGNORMAL, target="epsilon", sampler="multistep", sampler_steps=48, even_start=True,
         ),
-        Descent(steps=60_000, adam=1e-3, muon=0.005, weight_decay=0.05),
-        batch=64, levels=1, points=2048, stretch=0.05,
-        afterwards=Descent(steps=40_000, adam=1e-3),
+        Descent(steps=60_000, adam=2e-3, muon=0.008, weight_decay=0.05),
+        batch=64, levels=1, points=1024, kl_weight=1.5e-4, stretch=0.05, blur=(0.005, 0.04),
+        afterwards=Descent(steps=40_000, adam=2e-3),
     ),
 }
 # fmt: on
