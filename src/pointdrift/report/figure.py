@@ -6,6 +6,8 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from pointdrift.files import PROJECT, StrPath, atomic
 
@@ -19,10 +21,23 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height))
 
 
+def _wrapped(text: str, font: FontProperties, inches: float) -> str:
+    """matplotlib would wrap anew for each format, into more lines than the layout left room for."""
+    room, lines = 0.93 * 72 * inches, [""]  # Hinting widens a PNG's letters.
+    for word in text.split():
+        longer = f"{lines[-1]} {word}".lstrip()
+        if lines[-1] and text_to_path.get_text_width_height_descent(longer, font, ismath=False)[0] > room:
+            lines.append(word)
+        else:
+            lines[-1] = longer
+    return "\n".join(lines)
+
+
 def save_figure(figure: Figure, paths: Iterable[StrPath], note: str = "") -> None:
     """Write one file a path, by its suffix. `note` says which data and settings made the figure."""
     if note:
-        figure.supxlabel(note, fontsize=7.5, color="0.35", wrap=True)
+        font = FontProperties(size=7.5)
+        figure.supxlabel(_wrapped(note, font, figure.get_figwidth()), fontproperties=font, color="0.35")
     figure.draw_without_rendering()
     figure.set_layout_engine("none")  # Lay out once, not once a format.
     for path in paths:

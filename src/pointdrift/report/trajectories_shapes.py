@@ -17,7 +17,7 @@ def draw_overview(folders: Mapping[str, StrPath], paths: Iterable[StrPath]) -> N
     title = f"{run.notes['category']}: trajectories of {lead}"
     gaps = ", ".join(f"{name} {found.summary['prior_gap'].mean():.3f}" for name, found in models.items())
     note = (
-        f"{_made_from(run.notes)} Lines are means over {len(run.positions)} shape(s); bands, their range.\n"
+        f"{_made_from(run.notes)} Lines are means over {len(run.positions)} shape(s); bands, their range. "
         f"(j) is against the optimal denoiser of each shape's own final points. Prior gap in nats: {gaps}."
     )
     save_figure(comparison(title, models, lead, run), paths, note)
