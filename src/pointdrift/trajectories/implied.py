@@ -4,6 +4,7 @@ A generated shape has no true surface to compare with, so its own final cloud st
 """
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,14 @@ def diagnose_shapes(run: Trajectories, means: Array) -> Diagnostics:
 
 
 def predictions(sampler: Sampler, alpha_bar: list[float], positions: Tensor, means: Tensor) -> Tensor:
-    """The ε of each step, (steps, N, D), from the states and means that it led to, (steps + 1, N, D).
+    """The ε of each step, (steps, N, D), from the states and means that it led to, (steps + 1, N, D)."""
+    known = torch.cat([positions, means])
+    return (_inverse(sampler, tuple(alpha_bar)) @ known.flatten(1)).unflatten(1, known.shape[1:])
+
+
+@lru_cache(maxsize=1)
+def _inverse(sampler: Sampler, alpha_bar: tuple[float, ...]) -> Tensor:
+    """The matrix that takes states and means to predictions.
 
     A sampler is linear in its predictions and its noise. Running it on a unit vector for each of those
     gives the equations to solve, whatever the sampler.
@@ -49,8 +57,7 @@ def predictions(sampler: Sampler, alpha_bar: list[float], positions: Tensor, mea
     schedule = Schedule(np.array(alpha_bar[::-1]), np.arange(steps + 1))
     states = list(sampler(lambda noisy, t: next(guesses), schedule, lambda: next(draws)))
     equations = torch.stack([state.x for state in states] + [state.mean for state in states])
-    known = torch.cat([positions, means])
-    return (torch.linalg.pinv(equations)[:steps] @ known.flatten(1)).unflatten(1, known.shape[1:])
+    return torch.linalg.pinv(equations)[:steps]
 
 
 def _excess(positions: Tensor, means: Tensor, sampler: str, alpha_bar: list[float]) -> pd.DataFrame:
