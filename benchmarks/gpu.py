@@ -14,7 +14,7 @@ import torch
 
 from benchmarks.harness import Result
 from pointdrift.diffusion.samplers import ancestral
-from pointdrift.models.devices import compiled_on_gpu
+from pointdrift.measure.sampling import fused
 from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.generation import sample
 from pointdrift.models.parts import PartMixture
@@ -60,8 +60,8 @@ def compare(
     if isinstance(model.denoiser, PartMixture):
         return  # It samples in plain float32 anyway.
     theirs = wall_seconds(lambda shapes: plain_sampling(model, shapes, points), shapes, PEER_BATCH)
-    model.denoiser.forward = compiled_on_gpu(model.denoiser.forward, device)
-    ours = wall_seconds(lambda shapes: sample(model, shapes, points, 0), shapes, shapes)
+    with fused(model, lambda: sample(model, shapes, points, 0)):
+        ours = wall_seconds(lambda shapes: sample(model, shapes, points, 0), shapes, 1)
     yield Result(f"Sample {shapes} shapes of {points:,} points, {name}, {device.type}", PEER, ours, theirs, 2)
 
 

@@ -14,6 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import pointdrift
 from pointdrift.files import PROJECT
+from pointdrift.measure.sampling import BLOCK, sample_set
 from pointdrift.models.devices import choose_device, mixed_precision
 from pointdrift.models.diffpcg import load_model, save_model, untrained
 from pointdrift.models.generation import sample
@@ -88,12 +89,18 @@ def test_training_goes_on_from_a_checkpoint(device, ellipsoids, tmp_path, caplog
 
 
 @torch.no_grad()
-def test_the_compiled_mixture_denoises_as_on_a_cpu(device, ellipsoids):
+def test_the_mixture_denoises_as_on_a_cpu(device, ellipsoids):
     model, noisy = shaken("tuned"), torch.tensor(ellipsoids[:4])
     latents = torch.randn(4, model.blueprint.latent, generator=torch.Generator().manual_seed(0))
-    expected = model.denoiser(latents).noise(noisy, 0.99)
-    model.to(device).denoiser.compile(fullgraph=True, backend="eager" if device.type == "cpu" else "inductor")
-    assert relative_error(model.denoiser(latents.to(device)).noise(noisy.to(device), 0.99), expected) < 0.01
+    expected = model.denoiser(latents).noise(noisy, 0.9999)
+    found = model.to(device).denoiser(latents.to(device)).noise(noisy.to(device), 0.9999)
+    assert relative_error(found, expected) < 0.01
+
+
+def test_the_workflow_draws_the_shapes_that_sample_does(device, tmp_path):
+    model = shaken("gaussian").to(device).requires_grad_(False)
+    found, _ = sample_set(model, BLOCK + 2, 64, 0, Checkpoints(tmp_path, "", 99))
+    assert relative_error(torch.tensor(found), torch.tensor(sample(model, BLOCK + 2, 64, 0))) < 0.05
 
 
 @torch.no_grad()

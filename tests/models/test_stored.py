@@ -1,4 +1,4 @@
-"""`stored/` has tiny models of format version 1, each with a sample and its reconstruction, made in float32."""
+"""`stored/` has tiny models of format version 1, each with a float32 sample and its reconstruction."""
 
 from pathlib import Path
 

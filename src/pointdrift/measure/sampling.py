@@ -1,7 +1,8 @@
 """Sampling for the workflow: resumable, timed, and with some whole trajectories."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from pointdrift.models.devices import clock, compiled_on_gpu
 from pointdrift.models.diffpcg import ShapeModel
 from pointdrift.models.encoding import Clouds
 from pointdrift.models.generation import batches, decode, prior_path, states, to_data_units
+from pointdrift.models.parts import PartMixture
 from pointdrift.progress import progress
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.trajectories.store import Trajectories
@@ -30,21 +32,36 @@ def checkpoints_for(model: ShapeModel, work: Any, folder: Path, seconds: float) 
     return Checkpoints(folder, repr(key), seconds)
 
 
+@contextmanager
+def fused(model: ShapeModel, rehearse: Callable[[], object]) -> Iterator[None]:
+    """On a GPU, a neural denoiser is compiled for the batches of `rehearse`. Other sizes run as they are."""
+    if model.device.type != "cuda" or isinstance(model.denoiser, PartMixture):
+        yield
+        return
+    model.denoiser.forward = compiled_on_gpu(model.denoiser.forward, model.device)
+    try:
+        rehearse()
+        with torch.compiler.set_stance("eager_on_recompile"):
+            yield
+    finally:
+        del model.denoiser.forward
+
+
 def in_blocks(
     model: ShapeModel, make: Callable[[range], Clouds], shapes: int, checkpoints: Checkpoints
 ) -> tuple[Clouds, float]:
     """Join what `make` returns for each run of shapes, and time it. A killed job keeps its finished runs."""
-    model.denoiser.forward = compiled_on_gpu(model.denoiser.forward, model.device)
     done, saved = checkpoints.latest()
     made, seconds = ([saved["clouds"].numpy()], float(saved["seconds"])) if saved else ([], 0.0)
-    for start in progress(range(done, shapes, BLOCK), what="sampling"):
-        began, stop = clock(model.device), min(start + BLOCK, shapes)
-        made.append(make(range(start, stop)))
-        seconds += clock(model.device) - began
-        if checkpoints.due():
-            checkpoints.save(
-                stop, {"clouds": torch.tensor(np.concatenate(made)), "seconds": torch.tensor(seconds)}
-            )
+    with fused(model, lambda: make(range(min(BLOCK, shapes)))):
+        for start in progress(range(done, shapes, BLOCK), what="sampling"):
+            began, stop = clock(model.device), min(start + BLOCK, shapes)
+            made.append(make(range(start, stop)))
+            seconds += clock(model.device) - began
+            if checkpoints.due():
+                checkpoints.save(
+                    stop, {"clouds": torch.tensor(np.concatenate(made)), "seconds": torch.tensor(seconds)}
+                )
     return np.concatenate(made), seconds
 
 

@@ -5,6 +5,7 @@ import os
 import platform
 import shutil
 import time
+import warnings
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
@@ -50,6 +51,8 @@ def compiled_on_gpu(function: Callable[P, R], device: torch.device) -> Callable[
         return function
     if not any(map(shutil.which, [os.environ.get("CC", "gcc"), "clang"])):
         raise InputError("this machine has no C compiler, which torch needs on a GPU. Install gcc or set CC.")
+    # Advice for a model's author. TensorFloat32 would ruin the ODE and the mixture's densities.
+    warnings.filterwarnings("ignore", r"\s*(TensorFloat32 tensor cores|Online softmax is disabled)")
     return torch.compile(function)
 
 
