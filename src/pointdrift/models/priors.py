@@ -64,6 +64,7 @@ class CNFPrior(Prior):
     """z = shift + scale · w(1), where dw/dt = f(w, t) and w(0) is standard normal (eqs. 10 and 11).
 
     The solver is always adaptive: given fixed steps, training learns to inflate the density between them.
+    The `adjoint` method saves memory and costs time.
     """
 
     def __init__(self, latent: int, width: int, tolerance: float, adjoint: bool) -> None:

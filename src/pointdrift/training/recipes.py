@@ -76,7 +76,7 @@ _PAPER = {
                 "widths": [512, 2048], "head": 512,
             },
             encoder_points=2048,
-            prior={"kind": "cnf", "width": 256, "tolerance": 1e-5, "adjoint": True},
+            prior={"kind": "cnf", "width": 256, "tolerance": 1e-5, "adjoint": False},
             denoiser={
                 "kind": "pointwisenet", "context": 256, "waves": 8, "highest": 32,
                 "widths": [128, 256, 512, 256, 128], "anchors": 512, "neighbours": 16, "local": [128, 128],
@@ -132,7 +132,7 @@ _TUNED = {
             denoiser={"kind": "part-mixture", "tokens": 64, "each": 16, "width": 256, "depth": 4},
             schedule=_LOGNORMAL, target="epsilon", sampler="multistep", sampler_steps=48, even_start=True,
         ),
-        Descent(steps=60_000, adam=2e-3, muon=0.008, weight_decay=0.05),
+        Descent(steps=30_000, adam=2e-3, muon=0.008, weight_decay=0.05),
         batch=64, levels=1, points=1024, kl_weight=1.5e-4, stretch=0.05, blur=(0.005, 0.04),
         afterwards=Descent(steps=40_000, adam=2e-3),
     ),
