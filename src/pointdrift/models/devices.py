@@ -14,7 +14,8 @@ import torch
 from pointdrift.errors import InputError
 from pointdrift.gpus import GIVEN
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def choose_device(name: str, threads: int | None = None) -> torch.device:
