@@ -44,13 +44,14 @@ class Mixture(NamedTuple):
         """
         monomials, quadratics = _monomials(points), self.quadratics(variance).contiguous()
         size = len(points) if points.is_cuda else max(1, _PAIRS // (points.shape[1] * quadratics.shape[1]))
+        in_bits = quadratics.detach() / math.log(2)  # On a CPU, `exp` can take four times as long as `exp2`.
         shares, values = [], []
-        for terms, coefficients in zip(monomials.split(size), quadratics.detach().split(size), strict=True):
+        for terms, coefficients in zip(monomials.split(size), in_bits.split(size), strict=True):
             exponents = terms @ coefficients.mT
             top = exponents.amax(-1, keepdim=True)
-            densities = exponents.sub_(top).clamp_min_(-50).exp_()  # Denormal numbers are slow.
+            densities = exponents.sub_(top).clamp_min_(-72).exp2_()  # Denormal numbers are slow.
             total = densities.sum(-1, keepdim=True)
-            value = top + total.log()
+            value = top * math.log(2) + total.log()
             heeded = (value - value.median(1, keepdim=True).values + margin).sigmoid()
             shares.append(((terms * (heeded / total)).mT @ densities).mT)
             values.append(value)

@@ -34,11 +34,14 @@ class PartEncoder(nn.Module):
         features = self.points(self.waves(points))
         learned = self.claims.weight @ features.mT
         with torch.autocast(points.device.type, enabled=False):
-            nearness = self.places @ points.mT - self.places.square().sum(-1, keepdim=True) / 2
-            claims = (learned + nearness / _REACH**2).softmax(1)
-            claimed = claims.sum(-1, keepdim=True)
+            # With a fourth coordinate of 1, the products also add and count: a pass over the claims is dear.
+            affine = nn.functional.pad(points.mT, (0, 0, 0, 1), value=1)
+            nearness = torch.cat([self.places, self.places.square().sum(-1, keepdim=True) / -2], -1)
+            nearness = nearness.expand(len(points), -1, -1) / _REACH**2
+            claims = torch.baddbmm(learned.float(), nearness, affine).softmax(1)
+            sums, claimed = (claims @ affine.mT).split(3, -1)
             counts = claimed + 1  # A token with no points reads zeros.
-            offsets = (claims @ points - claimed * self.places) / counts / _REACH
+            offsets = (sums - claimed * self.places) / counts / _REACH
         shares = (counts * len(self.places) / points.shape[1]).log()
         parts = self.part(torch.cat([claims @ features / counts, offsets, shares], -1)) + self.identities
         return self.head(parts).unflatten(-1, (2, -1)).transpose(1, 2).flatten(1)
