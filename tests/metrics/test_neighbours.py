@@ -31,6 +31,15 @@ def test_few_pairs_are_solved(shapes, monkeypatch, distance):
     assert 10 <= sum(solved) < 0.1 * 10 * 200
 
 
+def test_a_large_set_of_unequal_clouds_gets_the_chamfer_distances_of_its_pairs(shapes, oracle):
+    counts = np.random.default_rng(0).integers(1, 600, 70)
+    clouds = [cloud[:count] for cloud, count in zip(shapes(0, 70, 600), counts, strict=True)]
+    matrix = np.array([[oracle.cd(a, b) for b in clouds[4:]] for a in clouds[:4]])
+    indices, found = nearest(clouds[:4], clouds[4:], "cd", 5)
+    np.testing.assert_array_equal(indices, matrix.argsort(axis=1)[:, :5])
+    np.testing.assert_allclose(found, np.sort(matrix)[:, :5], rtol=1e-4)
+
+
 def test_k_must_fit(shapes):
     with pytest.raises(InputError, match="k is 4"):
         nearest(shapes(0, 2), shapes(1, 3), k=4)

@@ -49,7 +49,7 @@ def pack(clouds: Sequence[np.ndarray], workers: Workers) -> Packed:
         # The other terms cover the centring, and squares too small for float32.
         return (moved + 1e-15 * np.abs(exact).max() + 1e-18) * unit
 
-    errors = np.array(list(workers.map(place, range(len(clouds)))))
+    errors = np.array(list(workers.map_brief(place, range(len(clouds)))))
     return Packed(Blocks(points, boxes, starts, counts), unit, errors)
 
 

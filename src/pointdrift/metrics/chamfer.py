@@ -21,20 +21,37 @@ from pointdrift.metrics.lanes import (
 
 
 @kernel
-def chamfer_bounds(blocks: Blocks, pairs: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
+def block_shares(blocks: Blocks, index: int, others: np.ndarray) -> np.ndarray:
+    """What each block of one cloud adds to its distances from the `others`."""
+    cloud = cloud_of(blocks, index)
+    shares = np.zeros(len(cloud[0]))
+    for which in others:
+        other = cloud_of(blocks, which)
+        gaps = np.empty((len(other[1]), WIDTH), np.float32)
+        for block in range(len(shares)):
+            shares[block] += _share(cloud, block, other, gaps)
+    return shares
+
+
+@kernel
+def chamfer_bounds(blocks: Blocks, order: np.ndarray, pairs: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
     """(lower, upper) for each pair of clouds, but for rounding.
 
     Both are the distance, unless its sum passes the pair's cutoff on the way: then upper is infinite.
+    `order` lists each cloud's blocks in the order to add them in, cloud after cloud.
     """
     bounds = np.empty((len(pairs), 2))
     for pair in range(len(pairs)):
-        a, b = cloud_of(blocks, pairs[pair, 0]), cloud_of(blocks, pairs[pair, 1])
+        i, j = pairs[pair, 0], pairs[pair, 1]
+        a, b = cloud_of(blocks, i), cloud_of(blocks, j)
         groups = max(len(a[1]), len(b[1]))
         gaps = np.empty((groups, WIDTH), np.float32)
         distance, turn = 0.0, 0
         while turn < groups * WIDTH and distance <= cutoffs[pair]:
-            block = turn % groups * WIDTH + turn // groups * 7 % WIDTH  # Hopping meets what differs sooner.
-            distance += _share(a, block, b, gaps) + _share(b, block, a, gaps)
+            if turn < len(a[0]):
+                distance += _share(a, order[blocks.starts[i] * WIDTH + turn], b, gaps)
+            if turn < len(b[0]):
+                distance += _share(b, order[blocks.starts[j] * WIDTH + turn], a, gaps)
             turn += 1
         bounds[pair, 0], bounds[pair, 1] = distance, distance if turn == groups * WIDTH else np.inf
     return bounds

@@ -10,7 +10,7 @@ import numpy as np
 
 from pointdrift.errors import InputError
 from pointdrift.metrics.blocks import pack
-from pointdrift.metrics.chamfer import chamfer_bounds
+from pointdrift.metrics.chamfer import block_shares, chamfer_bounds
 from pointdrift.metrics.inputs import Clouds
 from pointdrift.metrics.slices import profile, sliced_bounds
 from pointdrift.metrics.transport import emd_bounds
@@ -65,11 +65,18 @@ class Chamfer(Distance):
     lean = 0.5
     batch_points = 2**21
 
+    def __init__(self, clouds: Clouds, workers: Workers) -> None:
+        super().__init__(clouds, workers)
+        # What lies far from a few clouds lies far from most, so adding it first rules a pair out sooner.
+        few = np.linspace(0, len(clouds) - 1, min(4, len(clouds) // 16), dtype=int)
+        shares = workers.map_brief(lambda index: block_shares(self.blocks, index, few), range(len(clouds)))
+        self._order = np.concatenate([np.argsort(-share, kind="stable") for share in shares])
+
     def _estimate(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
         # Rounding moves each of CD's two root mean squares by at most the clouds' errors.
         error, rounding = np.sqrt(2) * self.errors[pairs].sum(axis=1), 5e-7
         limits = ((np.sqrt(cutoffs) + error) * (1 + 2 * rounding) / self.unit) ** 2
-        roots = np.sqrt(chamfer_bounds(self.blocks, pairs, limits)) * self.unit
+        roots = np.sqrt(chamfer_bounds(self.blocks, self._order, pairs, limits)) * self.unit
         return np.maximum(roots * [1 - rounding, 1 + rounding] + np.outer(error, [-1, 1]), 0) ** 2
 
     def _exact(self, a: np.ndarray, b: np.ndarray) -> float:
@@ -88,7 +95,7 @@ class EarthMover(Distance):
 
     def __init__(self, clouds: Clouds, workers: Workers) -> None:
         super().__init__(clouds, workers)
-        self._profiles = np.array(list(workers.map(profile, clouds)))
+        self._profiles = np.array(list(workers.map_brief(profile, clouds)))
 
     def floors(self, row: int) -> np.ndarray:
         return sliced_bounds(self._profiles[row], self._profiles[row:])

@@ -57,7 +57,7 @@ class Search:
 
         rows = self._ids[:queries].max() + 1
         lower = np.zeros((rows, len(distinct)))
-        for row, floors in enumerate(workers.map(self._distance.floors, range(rows))):
+        for row, floors in enumerate(workers.map_brief(self._distance.floors, range(rows))):
             lower[row, row:], lower[row:, row] = floors, floors[: rows - row]
         upper, levels = np.full(lower.shape, np.inf), np.zeros(lower.shape, np.int8)
         np.fill_diagonal(upper, 0)

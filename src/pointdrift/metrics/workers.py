@@ -1,8 +1,9 @@
 """Threads for kernels that release the GIL."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Any, Self
 
 from pointdrift.errors import InputError
@@ -29,6 +30,11 @@ class Workers:
 
     def map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         return self._pool.map(work, items)
+
+    def map_brief(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        """`map` for work so brief that handing items over one by one would rival it."""
+        runs = self.map(lambda run: [work(item) for item in items[run]], self.shares(len(items), 32))
+        return chain.from_iterable(runs)
 
     def shares(self, count: int, most: int) -> Iterator[slice]:
         """Cut `count` items into runs of up to `most`, shorter at the end, so threads finish together."""
