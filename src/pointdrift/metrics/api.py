@@ -116,6 +116,7 @@ class _Scorer:
 
     def score(self, samples: Clouds) -> Scores:
         rules = PROTOCOLS[self.protocol]
+        divergence = self.workers.submit(jsd, samples, self.reference, rules.jsd_radius)
         fields: dict[str, Any] = {}
         for kind in self.kinds:
             if kind is EarthMover and rules.emd != "exact":
@@ -134,7 +135,7 @@ class _Scorer:
             protocol=self.protocol,
             samples=len(samples),
             references=len(self.reference),
-            jsd=jsd(samples, self.reference, rules.jsd_radius),
+            jsd=divergence.result(),
             nna_chance=chance_accuracy(len(samples), len(self.reference)),
             **fields,
         )
