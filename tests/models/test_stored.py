@@ -11,7 +11,7 @@ from pointdrift.models.generation import reconstruct, sample
 STORED = Path(__file__).with_name("stored")
 
 
-@pytest.mark.parametrize("name", ["tokens", "mixture"])
+@pytest.mark.parametrize("name", ["cnf", "tokens", "mixture"])
 def test_a_stored_model_gives_the_shapes_that_it_gave(name):
     model, expected = load_model(STORED / f"{name}.safetensors"), np.load(STORED / f"{name}.npy")
     np.testing.assert_allclose(sample(model, 1, 16, 0), expected[:1], atol=0.02)
