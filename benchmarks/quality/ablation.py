@@ -57,7 +57,11 @@ RETRAINED = {
     "Adam alone": replace(TUNED, descent=replace(TUNED.descent, muon=0)),
     "`cnf`": PAPER,
 }
-RESAMPLED = {"Independent starting points": {"even_start": False}, "DDIM": {"sampler": "ddim"}}
+RESAMPLED = {
+    "Independent starting points": {"even_start": False},
+    "DDIM": {"sampler": "ddim"},
+    "Faint Gaussians kept": {"faintest": 0},
+}
 
 
 def trained(chosen: Recipe, shapes: np.ndarray, folder: Path) -> ShapeModel:

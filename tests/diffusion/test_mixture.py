@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -10,6 +12,7 @@ from pointdrift.diffusion.mixture import Mixture
 from pointdrift.diffusion.optimal import optimal_noise
 from pointdrift.diffusion.samplers import multistep
 from pointdrift.models.diffpcg import untrained
+from pointdrift.models.generation import sample
 from pointdrift.models.noise import even_normal, streams_for
 from pointdrift.training.recipes import recipe
 
@@ -122,3 +125,23 @@ def test_the_tuned_sampler_draws_each_component_with_its_weight_and_size():
     assert len(first) / 4096 == pytest.approx(0.8, abs=0.015)
     torch.testing.assert_close(first.mean(0), means[:, 0, 0], atol=0.01, rtol=0)
     torch.testing.assert_close(first.std(0), sizes, atol=0, rtol=0.1)
+
+
+@quick
+@given(st.integers(0, 1000), st.floats(0.01, 0.99))
+def test_a_faint_component_is_as_good_as_absent(seed, alpha_bar):
+    mixture, noisy = drawn(seed)
+    weights = torch.tensor([0.5, 0.3, 0.195, 0.004, 0.001]).log().expand(2, 5)
+    kept = Mixture(mixture.means[..., :4], mixture.factors[..., :4], weights[:, :4])
+    found = mixture._replace(log_weights=weights).without(0.01).noise(noisy, alpha_bar)
+    torch.testing.assert_close(found, kept.noise(noisy, alpha_bar), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("changes", "strays"), [({}, False), ({"faintest": 0}, True)])
+def test_tuned_samples_have_no_strays_from_faint_gaussians(changes, strays):
+    model = untrained(replace(recipe("tuned", "small").blueprint, **changes), 0, {}).requires_grad_(False)
+    model.denoiser.places.zero_()
+    x, *_, half_log_weight = model.denoiser.usual[:, 0, :, 0]
+    x.fill_(2)
+    half_log_weight.fill_(np.log(0.008) / 2)
+    assert (sample(model, 1, 8192, 0)[..., 0] > 1.5).any() == strays

@@ -58,6 +58,12 @@ class Mixture(NamedTuple):
         slope = (torch.cat(shares) * (quadratics - quadratics.detach())).sum()
         return (torch.cat(values).sum() + slope) / points.shape[:2].numel()
 
+    def without(self, faintest: float) -> "Mixture":
+        """For `noise`: components that weigh less than `faintest` of an even share draw no points."""
+        faint = self.log_weights.exp() * self.log_weights.shape[-1] < faintest
+        # With -∞, attention's average of the quadratics would hold 0 · ∞.
+        return self._replace(log_weights=self.log_weights.masked_fill(faint, -1e9))
+
     def noise(self, noisy: Tensor, alpha_bar: float) -> Tensor:
         """E[ε | x_t] for `noisy`, (B, N, 3): -σ ∇ log p at x_t / √ᾱ, where σ² = (1 - ᾱ) / ᾱ."""
         points, variance = noisy / alpha_bar**0.5, (1 - alpha_bar) / alpha_bar

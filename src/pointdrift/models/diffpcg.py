@@ -59,6 +59,8 @@ class Blueprint:
     sampler_steps: int
     #: Start the sampler from evenly spread points, not independent ones.
     even_start: bool = False
+    #: See `Mixture.without`. The parts that a shape lacks are faint, never absent, and would scatter strays.
+    faintest: float = 0.0
     #: One centre and scale for all the training shapes, or each shape's own.
     normalise: Literal["pooled", "each"] = "pooled"
 

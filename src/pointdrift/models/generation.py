@@ -48,7 +48,7 @@ def denoiser_for(model: ShapeModel, latents: Tensor) -> Denoiser:
     """What predicts the noise in a cloud for each latent."""
     alpha_bar = model.schedule.alpha_bar.tolist()
     if isinstance(model.denoiser, PartMixture):
-        mixture = model.denoiser(latents)
+        mixture = model.denoiser(latents).without(model.blueprint.faintest)
         return lambda noisy, t: mixture.noise(noisy, alpha_bar[t])
 
     @torch.no_grad()

@@ -1,6 +1,7 @@
 """What each variant is at each size, and how it is trained. docs/diffpcg.md gives the reasons."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pointdrift.models.diffpcg import Blueprint
 from pointdrift.training.descent import Descent
@@ -89,7 +90,10 @@ _PAPER = {
         batch=64, levels=1, points=2048, kl_weight=1e-4,
     ),
 }
-_LOGNORMAL = {"kind": "lognormal", "steps": 200, "median": 0.45, "spread": 1.5}
+_SAMPLING: dict[str, Any] = {
+    "schedule": {"kind": "lognormal", "steps": 200, "median": 0.45, "spread": 1.5},
+    "target": "epsilon", "sampler": "multistep", "even_start": True, "faintest": 0.01,
+}
 _TUNED = {
     "small": Recipe(
         Blueprint(
@@ -100,7 +104,7 @@ _TUNED = {
             encoder_points=384,
             prior={"kind": "matched-flow", "width": 256, "depth": 2},
             denoiser={"kind": "part-mixture", "tokens": 32, "each": 8, "width": 96, "depth": 2},
-            schedule=_LOGNORMAL, target="epsilon", sampler="multistep", sampler_steps=32, even_start=True,
+            sampler_steps=32, **_SAMPLING,
         ),
         Descent(steps=2200, adam=4e-3, muon=0.014, weight_decay=0.05),
         batch=24, levels=1, points=256, stretch=0.05,
@@ -115,7 +119,7 @@ _TUNED = {
             encoder_points=1024,
             prior={"kind": "matched-flow", "width": 384, "depth": 3},
             denoiser={"kind": "part-mixture", "tokens": 48, "each": 10, "width": 160, "depth": 2},
-            schedule=_LOGNORMAL, target="epsilon", sampler="multistep", sampler_steps=40, even_start=True,
+            sampler_steps=40, **_SAMPLING,
         ),
         Descent(steps=16_000, adam=2e-3, muon=0.008, weight_decay=0.05),
         batch=24, levels=1, points=512, stretch=0.05,
@@ -130,7 +134,7 @@ _TUNED = {
             encoder_points=2048,
             prior={"kind": "matched-flow", "width": 512, "depth": 3},
             denoiser={"kind": "part-mixture", "tokens": 64, "each": 16, "width": 256, "depth": 4},
-            schedule=_LOGNORMAL, target="epsilon", sampler="multistep", sampler_steps=48, even_start=True,
+            sampler_steps=48, **_SAMPLING,
         ),
         Descent(steps=30_000, adam=2e-3, muon=0.008, weight_decay=0.05),
         batch=64, levels=1, points=1024, kl_weight=1.5e-4, stretch=0.05, blur=(0.005, 0.04),
