@@ -92,7 +92,7 @@ _PAPER = {
 }
 _SAMPLING: dict[str, Any] = {
     "schedule": {"kind": "lognormal", "steps": 200, "median": 0.45, "spread": 1.5},
-    "target": "epsilon", "sampler": "multistep", "even_start": True, "faintest": 0.01,
+    "target": "epsilon", "sampler": "multistep", "even_start": True,
 }
 _TUNED = {
     "small": Recipe(
@@ -104,7 +104,7 @@ _TUNED = {
             encoder_points=384,
             prior={"kind": "matched-flow", "width": 256, "depth": 2},
             denoiser={"kind": "part-mixture", "tokens": 32, "each": 8, "width": 96, "depth": 2},
-            sampler_steps=32, **_SAMPLING,
+            sampler_steps=32, faintest=0.01, **_SAMPLING,
         ),
         Descent(steps=2200, adam=4e-3, muon=0.014, weight_decay=0.05),
         batch=24, levels=1, points=256, stretch=0.05,
@@ -119,7 +119,7 @@ _TUNED = {
             encoder_points=1024,
             prior={"kind": "matched-flow", "width": 384, "depth": 3},
             denoiser={"kind": "part-mixture", "tokens": 48, "each": 10, "width": 160, "depth": 2},
-            sampler_steps=40, **_SAMPLING,
+            sampler_steps=40, faintest=0.01, **_SAMPLING,
         ),
         Descent(steps=16_000, adam=2e-3, muon=0.008, weight_decay=0.05),
         batch=24, levels=1, points=512, stretch=0.05,
