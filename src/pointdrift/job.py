@@ -1,7 +1,7 @@
 """What every workflow script shares: its log, and how it fails."""
 
 import logging
-import os
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -23,7 +23,7 @@ def job(snakemake: Any) -> Iterator[None]:
     to_terminal.setLevel(logging.INFO)
     log.handlers = [to_file, to_terminal]
     log.setLevel(logging.DEBUG)
-    log.debug("started %s with %d thread(s) on %s", title, snakemake.threads, os.uname().nodename)
+    log.debug("started %s with %d thread(s) on %s", title, snakemake.threads, platform.node())
     try:
         with own_gpu() if snakemake.resources.get("gpu") else nullcontext():
             yield
