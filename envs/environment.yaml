@@ -10,7 +10,10 @@ dependencies:
   - pip:
       - array-api-compat==1.16.0
       - charset-normalizer==3.5.3
+      - filelock==4.7.0
+      - gdown==7.0.1
       - h5py==3.16.0
+      - huggingface-hub==2.9.0
       - jinja2==3.1.6
       - markdown-it-py==4.4.0
       - llvmlite==0.50.0
