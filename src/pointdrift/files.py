@@ -1,5 +1,7 @@
 """Where files are, how they are named, and how they are written."""
 
+import errno
+import filecmp
 import os
 import re
 import shutil
@@ -15,19 +17,63 @@ StrPath = str | os.PathLike[str]
 _PACKAGE = Path(__file__).resolve().parent
 #: The folder that holds the Snakefile: inside the package in a wheel, above `src` in a checkout.
 PROJECT = _PACKAGE / "_project" if (_PACKAGE / "_project").is_dir() else _PACKAGE.parents[1]
+_SCRATCH = ".partial-"
+#: NumPy and Open3D report a short write with no number.
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, None)
 
 
 @contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
-    """Yield a scratch path of the same name, for a file or a new folder, that becomes `path` on success."""
+    """Yield a scratch path of the same name, for a file or a new folder, that becomes `path` on success.
+
+    Several processes may write one path at once. A file is the last writer's. A folder with files in it is
+    never replaced, which is an error only if they are not the same files.
+    """
     target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
+    with scratch_beside(target) as scratch:
+        made = scratch / target.name
+        yield made
+        try:
+            made.replace(target)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise _unwritable(target, error) from error
+            if not _same_files(made, target):
+                raise InputError(f"{target}: already holds other files. Name a new folder.") from error
+
+
+@contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """Yield an empty folder on the disk of `target`, and remove it afterwards."""
     try:
-        yield scratch / target.name
-        (scratch / target.name).replace(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=target.parent))
+    except OSError as error:
+        raise _unwritable(target, error) from error
+    try:
+        yield scratch
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise _unwritable(target, error) from error
     finally:
-        shutil.rmtree(scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _unwritable(target: Path, error: OSError) -> InputError:
+    final = Path(*(part for part in target.parts if not part.startswith(_SCRATCH)))
+    cause = os.strerror(error.errno) if error.errno else f"{error}; the disk may be full"
+    remedy = "Free some space, or write elsewhere" if error.errno in _NO_ROOM else "Write elsewhere"
+    return InputError(f"{final}: cannot be written ({cause}). {remedy}.")
+
+
+def _same_files(one: Path, other: Path) -> bool:
+    """Hidden files do not count: Snakemake leaves one in a folder that a job made."""
+    names, others = (
+        {file.relative_to(folder) for file in folder.rglob("[!.]*") if file.is_file()}
+        for folder in (one, other)
+    )
+    return names == others and all(filecmp.cmp(one / name, other / name, shallow=False) for name in names)
 
 
 def write_text(path: StrPath, text: str) -> None:
