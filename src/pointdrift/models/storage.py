@@ -1,39 +1,150 @@
-"""Model files: safetensors, with a JSON description that is enough to rebuild the network."""
+"""Model files: safetensors, with a checksum and a JSON description that is enough to rebuild the network."""
 
+import hashlib
 import json
-from collections.abc import Mapping
-from typing import Any
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
+from pointdrift.data.names import listed
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic, require_version
 
 FORMAT_VERSION = 1
+#: The limit on each number that describes a network, such as a width or a count of steps.
+MOST_SIZE = 65_536
+#: Training never takes this many weights in a row to exactly zero.
+_ZEROS_IN_A_ROW = 32
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def save_tensors(path: StrPath, kind: str, tensors: Mapping[str, Tensor], about: Mapping[str, Any]) -> None:
     """Write atomically. `kind` says what the file holds, in words fit for an error message."""
-    header = json.dumps({"format_version": FORMAT_VERSION, "kind": kind, "about": dict(about)})
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    header = {"format_version": FORMAT_VERSION, "kind": kind, "about": dict(about)}
+    header["sha256"] = _checksum(plain, dict(about))
     with atomic(path) as scratch:
-        scratch.write_bytes(save(plain, {"pointdrift": header}))
+        scratch.write_bytes(save(plain, {"pointdrift": json.dumps(header)}))
 
 
 def load_tensors(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    tensors, header = _read(path, kind)
+    return tensors, header["about"]
+
+
+def load_network(
+    path: StrPath, kind: str, build: Callable[[dict[str, Any]], Network], described_by: Sequence[str]
+) -> tuple[Network, dict[str, Any]]:
+    """The network that `build` makes of the file's `about`, with the file's weights, and that `about`.
+
+    `described_by` names the entries of `about` that give the network's sizes.
+    """
+    tensors, header = _read(path, kind)
+    about = header["about"]
+    try:
+        for key in described_by:
+            _require_sizes(key, about[key])
+        # The slack lets a file that lacks a few tensors be told which.
+        with _at_most(2 * sum(tensor.numel() for tensor in tensors.values()) + 1_000_000):
+            network = build(about)
+    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise _damaged(path, f"it describes no network that can be built ({cause})") from error
+    fresh = network.state_dict()
+    if missing := sorted(fresh.keys() - tensors.keys()):
+        raise _damaged(path, f"it is missing the tensor(s) {listed(missing)}")
+    for name, tensor in tensors.items():
+        if name not in fresh or tensor.shape != fresh[name].shape:
+            needed = tuple(fresh[name].shape) if name in fresh else "no such tensor"
+            raise _damaged(path, f"{name} has shape {tuple(tensor.shape)}, and its network needs {needed}")
+        if "sha256" not in header and _wiped(tensor, fresh[name]):
+            raise _damaged(path, f"{name} has a run of zeros in place of its weights")
+    network.load_state_dict(tensors)
+    return network, about
+
+
+def _read(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
     remedy = f"Give the .safetensors file of a {kind} that pointdrift wrote."
     try:
         with safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {}).get("pointdrift", "{}"))
+            header = _header(path, (file.metadata() or {}).get("pointdrift"))
+            if header.get("kind") != kind:
+                raise InputError(
+                    f"{path}: holds a {header.get('kind', 'model from another program')}. {remedy}"
+                )
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (OSError, SafetensorError) as error:
         raise InputError(f"{path}: cannot be read as safetensors ({error}). {remedy}") from error
-    require_version(path, header.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
-    if header.get("kind") != kind:
-        raise InputError(f"{path}: holds a {header.get('kind', 'model from another program')}. {remedy}")
-    return tensors, header["about"]
+    # The first release wrote no checksum.
+    if "sha256" in header and header["sha256"] != _checksum(tensors, header["about"]):
+        raise _damaged(path, "its contents do not match its checksum")
+    return tensors, header
+
+
+def _header(path: StrPath, text: str | None) -> dict[str, Any]:
+    if text is None:
+        return {}
+    try:
+        header = json.loads(text)
+        require_version(path, header["format_version"], FORMAT_VERSION)
+        return {**header, "about": dict(header["about"])}
+    except InputError:
+        raise
+    except (KeyError, RecursionError, TypeError, ValueError) as error:
+        raise _damaged(path, "its description cannot be read") from error
+
+
+def _checksum(tensors: Mapping[str, Tensor], about: Mapping[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(about).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
+        if tensor.numel():
+            digest.update(tensor.flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()
+
+
+def _require_sizes(name: str, value: Any) -> None:
+    if isinstance(value, dict):
+        for key, part in value.items():
+            _require_sizes(key, part)
+    elif isinstance(value, list):
+        for part in value:
+            _require_sizes(name, part)
+    elif isinstance(value, int | float) and not abs(value) <= MOST_SIZE:
+        raise ValueError(f"{name} is {value:,}, and the limit is {MOST_SIZE:,}")
+
+
+@contextmanager
+def _at_most(weights: int) -> Iterator[None]:
+    """Stop this thread from building a larger network. A layer is counted before its memory is filled."""
+    thread = threading.get_ident()
+
+    def count(module: nn.Module, name: str, parameter: nn.Parameter) -> None:
+        nonlocal weights
+        if threading.get_ident() == thread and (weights := weights - parameter.numel()) < 0:
+            raise ValueError("it needs far more weights than the file holds")
+
+    with nn.modules.module.register_module_parameter_registration_hook(count):
+        yield
+
+
+def _wiped(stored: Tensor, fresh: Tensor) -> bool:
+    """Whether many weights in a row are zero that did not start at zero, as after a copy that broke off."""
+    lost = ((stored == 0) & (fresh != 0)).flatten()
+    return len(lost) >= _ZEROS_IN_A_ROW and bool(lost.unfold(0, _ZEROS_IN_A_ROW, 1).all(1).any())
+
+
+def _damaged(path: StrPath, cause: str) -> InputError:
+    return InputError(
+        f"{path}: is damaged: {cause}. Copy it again from where it was made, or train it again."
+    )
 
 
 def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
