@@ -48,9 +48,7 @@ def as_published(dataset):
     ],
 )
 @pytest.mark.parametrize("dataset", DATASETS)
-def test_the_authors_choices_give_the_authors_curves(dataset, quantity, tolerance, request):
-    if (dataset, quantity) == ("circle", "velocity_last"):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="a known miss, in docs/injected.md"))
+def test_the_authors_choices_give_the_authors_curves(dataset, quantity, tolerance):
     printed = pd.read_csv(PROJECT / "resources" / "printed" / "injected.csv", index_col=[0, 1, 2])["value"]
     assert as_published(dataset)[quantity] == pytest.approx(printed[dataset, FF98, quantity], **tolerance)
 
