@@ -13,6 +13,7 @@ dependencies:
       - filelock==4.7.0
       - gdown==7.0.1
       - h5py==3.16.0
+      - httpx2==2.18.4
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
       - markdown-it-py==4.4.0

@@ -40,7 +40,13 @@ def tree(tmp_path):
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves `files`. Each of `faults` spoils one request: a status, `cut`, or (status, headers, body)."""
+    """Serves `files` with `headers`.
+
+    Each of `faults` spoils one request: a status, `cut`, or (status, headers, body).
+    """
+
+    def do_HEAD(self):
+        self.do_GET()
 
     def do_GET(self):
         self.server.seen.append((self.path, self.headers))
@@ -53,11 +59,13 @@ class Handler(BaseHTTPRequestHandler):
             status, headers, body = fault or 404, {}, b""
         else:
             status, headers, body = 416 if start >= len(data) else 206 if start else 200, {}, data[start:]
+            headers = {"Content-Range": f"bytes {start}-{len(data) - 1}/{len(data)}", **self.server.headers}
         self.send_response(status)
         for key, value in {"Content-Length": len(body), **headers}.items():
             self.send_header(key, value)
         self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
+        if self.command == "GET":
+            self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
 
     def log_message(self, *_):
         pass
@@ -66,13 +74,14 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def serve(monkeypatch):
     """Start a server on loopback."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.setattr("pointdrift.data.download.PAUSES", (0, 0))
     servers = []
 
-    def start(files, faults=(), ranges=True):
+    def start(files, faults=(), ranges=True, headers=None):
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         server.files, server.faults, server.ranges, server.seen = files, list(faults), ranges, []
+        server.headers = headers or {}
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         servers.append(server)

@@ -36,14 +36,11 @@ class Source:
     file: str
     """Its name in the cache, where `{synset}` stands for a category."""
     checksum: str | None = None
-    """`algorithm:digest`."""
-    size: int | None = None
+    """`algorithm:digest`. A source without one is a zip file, whose members' CRCs are checked."""
     categories: tuple[str, ...] = ()
     up: str = "y"
-    token: str | None = None
-    """The environment variable that holds an access token for `address`."""
-    access: str = ""
-    """How to get permission."""
+    advice: str = ""
+    """What to do when `address` fails."""
 
 
 SOURCES = {
@@ -59,28 +56,30 @@ SOURCES = {
         "https://drive.google.com/uc?export=download&id=1sw9gdk_igiyyt7MqALyxZhRrtPvAn0sX",
         "ShapeNetCore.v2.PC15k.zip",
         categories=_SHAPENET,
-        access="Google Drive limits downloads of a popular file; a browser that is signed in often succeeds.",
+        advice="Google Drive limits downloads of a popular file; a browser that is signed in often succeeds.",
     ),
     "shapenet-core": Source(
         "ShapeNetCore v2",
-        "https://huggingface.co/datasets/ShapeNet/ShapeNetCore/resolve/main/",
+        "hf://datasets/ShapeNet/ShapeNetCore/",
         "{synset}.zip",
         categories=_SHAPENET,
-        token="HF_TOKEN",
-        access="Accept the licence at https://huggingface.co/datasets/ShapeNet/ShapeNetCore, wait for "
-        "approval, and set HF_TOKEN to a read token from https://huggingface.co/settings/tokens.",
+        advice="To get access, accept the licence at https://huggingface.co/datasets/ShapeNet/ShapeNetCore, "
+        "wait for approval, and run `hf auth login` or set HF_TOKEN.",
     ),
     "shapenet-split": Source(
         "ShapeNet's official split",
         "http://shapenet.cs.stanford.edu/shapenet/obj-zip/SHREC16/all.csv",
         "all.csv",
         checksum="sha256:f73c15b7c3eaaa38557768709801cbbd5919d305acc8e408e50cc104ed7136ab",
+        advice="Stanford's host is often down. Many projects that use ShapeNetCore include this all.csv, and "
+        "any copy will do, since its checksum is tested. Add to your settings: "
+        "mirrors: {shapenet-split: /path/to/all.csv}",
     ),
     "modelnet10": Source(
         "ModelNet10",
-        "http://3dvision.princeton.edu/projects/2014/3DShapeNets/ModelNet10.zip",
+        "https://3dvision.princeton.edu/projects/2014/3DShapeNets/ModelNet10.zip",
         "ModelNet10.zip",
-        size=473_402_300,
+        checksum="sha256:9d8679435fc07d1d26f13009878db164a7aa8ea5e7ea3c8880e42794b7307d51",
         categories=_MODELNET10,
         up="z",
     ),
