@@ -3,22 +3,29 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pointdrift.data.containers import read_file
-from pointdrift.data.prepare import prepare
+from pointdrift.data.prepare import DamagedArchive, prepare
 from pointdrift.data.sources import SOURCES
 from pointdrift.data.splits import official_split
+from pointdrift.errors import InputError
 from pointdrift.job import job
 
 with job(snakemake):
     inputs, wildcards, target = snakemake.input, snakemake.wildcards, Path(snakemake.output[0])
-    prepare(
-        snakemake.params.path or inputs.archive,
-        unquote(wildcards.category),
-        target,
-        up=wildcards.up,
-        source=None if snakemake.params.path else SOURCES[wildcards.data].title,
-        split_of=official_split(read_file(inputs.split), inputs.split) if inputs.get("split") else None,
-        repacked=inputs.get("repacked"),
-    )
+    published = not snakemake.params.path
+    try:
+        prepare(
+            snakemake.params.path or inputs.archive,
+            unquote(wildcards.category),
+            target,
+            up=wildcards.up,
+            source=SOURCES[wildcards.data].title if published else None,
+            split_of=official_split(read_file(inputs.split), inputs.split) if inputs.get("split") else None,
+            repacked=inputs.get("repacked"),
+            published=published,
+        )
+    except DamagedArchive as error:
+        Path(inputs.archive).unlink(missing_ok=True)  # Only the link, so that the fetch job checks the file.
+        raise InputError(f"{error}. Run again: the archive is then checked, and fetched anew.") from error
     # What was prepared from the files' earlier state is of no more use.
     for stale in set(target.parent.glob(f"{wildcards.up}-*")) - {target}:
         shutil.rmtree(stale)

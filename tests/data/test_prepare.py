@@ -1,17 +1,23 @@
 import io
 import json
+import lzma
 import shutil
 import tarfile
+from collections import Counter
 
 import h5py
 import numpy as np
 import pytest
+import trimesh
 
 from pointdrift.data.containers import repack
 from pointdrift.data.plan import Points, Shapes, distinct_points
-from pointdrift.data.prepare import prepare
-from pointdrift.data.prepared import open_prepared
+from pointdrift.data.prepare import DamagedArchive, prepare
+from pointdrift.data.prepared import Category, open_prepared
+from pointdrift.data.references import choose_references
+from pointdrift.data.splits import official_split, splits_within
 from pointdrift.errors import InputError
+from pointdrift.metrics.search import require_searchable
 
 
 @pytest.fixture
@@ -81,9 +87,90 @@ def test_detail_survives_any_units(tree, npy, prepared, scale, shift):
     assert as_set(found.splits["val"][0]) == as_set(loaded(files[f"{found.ids['val'][0]}.npy"]))
 
 
-def test_a_shape_in_other_units_is_reported(tree, npy, prepared):
-    found = prepared(tree({f"{i}.npy": npy(i, scale=25.4 if i == 5 else 1) for i in range(8)}))
-    assert found.findings[-1].endswith("other units or frames: 5.")
+@pytest.mark.parametrize("odd", [{"scale": 1000}, {"scale": 10}, {"scale": 0.0254}, {"shift": 40}])
+def test_one_shape_in_other_units_changes_nothing_but_the_findings(tree, npy, prepared, odd):
+    files = {f"{i}.npy": npy(i) for i in range(159)}
+    clean = {split: np.array(stack) for split, stack in prepared(tree(files)).splits.items()}
+    found = prepared(tree({"odd.npy": npy(200, **odd)}))
+    assert found.findings[0].startswith("Left out") and found.findings[0].endswith("frames: odd.")
+    np.testing.assert_equal({split: np.array(stack) for split, stack in found.splits.items()}, clean)
+
+
+@pytest.mark.parametrize("count", [3, 10])
+def test_a_category_in_two_units_is_refused(tree, npy, prepared, count):
+    with pytest.raises(InputError, match=f"{count} of 20 shapes are far.*: 0, 1, 2"):
+        prepared(tree({f"{i}.npy": npy(i, scale=1000 if i < count else 1) for i in range(20)}))
+
+
+def test_a_wide_but_even_spread_of_sizes_is_kept(tree, npy, prepared):
+    found = prepared(tree({f"{i}.npy": npy(i, scale=1.3**i) for i in range(20)}))
+    assert sum(counts(found).values()) == 20 and found.findings[0].startswith("Kept, though far")
+
+
+def test_modelnets_own_files_are_brought_into_one_frame(tree, prepared):
+    boxes = [trimesh.creation.box([1, 2, 2 + i / 99]).apply_scale(10.0 ** (i % 3)) for i in range(9)]
+    files = {
+        f"ModelNet10/bed/{'test' if i < 3 else 'train'}/bed_{i:04}.off": box.apply_translation(
+            [500 * i, 0, 0]
+        ).export(file_type="off")
+        for i, box in enumerate(boxes)
+    }
+    clouds = np.concatenate(list(prepared(tree(files, "a.zip"), "bed").splits.values()))
+    corners = np.tile([1 / 6, 1 / 3, 1 / 3], (9, 1))
+    np.testing.assert_allclose([clouds.max(axis=1), -clouds.min(axis=1)], [corners, corners], atol=0.01)
+
+
+def test_a_published_archives_broken_models_are_left_out_while_they_are_few(tree, npy, prepared):
+    files = {f"{i}.npy": npy(i) for i in range(20)} | {"empty.obj": b"", "cut.off": b"OFF\n8 6 0\n0 0 0\n"}
+    found = prepared(tree(files, "shapes.zip"), published=True)
+    assert sum(counts(found).values()) == 20
+    assert [finding.split(": ")[:2] for finding in found.findings[:2]] == [
+        ["Left out", "cut.off"],
+        ["Left out", "empty.obj"],
+    ]
+    with pytest.raises(InputError, match="3 shapes cannot be read"):
+        prepared(tree(files | {"third.obj": b""}, "shapes.zip"), published=True)
+
+
+def test_damage_to_a_download_is_not_taken_for_a_broken_model(tree, npy, prepared):
+    archive = tree({f"{i}.npy": npy(i) for i in range(20)}, "shapes.zip")
+    archive.write_bytes(archive.read_bytes().replace(npy(3)[-8:], bytes(8)))
+    with pytest.raises(DamagedArchive, match=r"3\.npy"):
+        prepared(archive, published=True)
+
+
+def test_the_official_split_is_by_synset_and_model(tree, npy, prepared):
+    rows = [f"0,3001627,0,m{i},{'val' if i > 5 else 'train'}" for i in range(9)] + ["0,04256520,0,sofa,val"]
+    table = "\n".join(["id,synsetId,subSynsetId,modelId,split", *rows]).encode()
+    names = [*(f"m{i}" for i in range(8)), "sofa"]
+    data = tree({f"03001627/{name}/models/model_normalized.npy": npy(i) for i, name in enumerate(names)})
+    found = prepared(data, "chair", split_of=official_split(table, "all.csv"), published=True)
+    assert found.ids["val"] == ["m6", "m7"]
+    assert [finding.rpartition(": ")[2] for finding in found.findings] == ["m8.", "sofa."]
+
+
+def test_the_real_official_split_has_662_val_chairs(real_data):
+    table = lzma.decompress((real_data / "all.csv.xz").read_bytes())
+    chairs = splits_within("chair", official_split(table, "all.csv"))
+    assert Counter(chairs.values()) == {"train": 4612, "val": 662, "test": 1317}
+
+
+def test_a_split_of_one_shape_is_kept_but_not_scored_against(tree, npy, prepared):
+    splits = ["train"] * 6 + ["val"] * 2 + ["test"]
+    found = prepared(tree({f"{split}/{i}.npy": npy(i) for i, split in enumerate(splits)}))
+    assert counts(found) == {"train": 6, "val": 2, "test": 1}
+    assert len(choose_references(found, "full", "test", "auto", "all", share=55)[0]) == 1
+    with pytest.raises(InputError, match=r"test split gives 1 reference.*scoring\.reference"):
+        choose_references(found, "full", "test", "auto", "all")
+
+
+def test_a_large_category_gets_no_more_references_than_can_be_scored():
+    category = Category("big", "mine", "y", {"val": np.zeros((6000, 16, 3), np.float32)}, {}, [])
+    count = len(choose_references(category, "full", "auto", "auto", "auto")[0])
+    assert count == 5000
+    require_searchable(2 * count, 2 * count)
+    with pytest.raises(InputError, match=r"6,000 reference.*scoring\.shapes"):
+        choose_references(category, "full", "auto", "auto", "all")
 
 
 def test_all_unreadable_files_are_listed(tree, npy, prepared, tmp_path):

@@ -18,8 +18,9 @@ from pointdrift.data.faults import Faults
 from pointdrift.data.layout import ARRAY_SUFFIXES, file_layout, stack_layout, suffix_of
 from pointdrift.data.limits import LEAST_CLOUD_POINTS, LEAST_EXTENT, MOST_EXTENT
 from pointdrift.data.names import choose_category, listed
+from pointdrift.data.outliers import GAP, outliers
 from pointdrift.data.prepared import write_notes, write_split
-from pointdrift.data.splits import listed_split, settle_splits
+from pointdrift.data.splits import SplitOf, listed_split, settle_splits, splits_within
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
 from pointdrift.progress import log, progress
@@ -29,6 +30,12 @@ MOST_KEPT_POINTS = 16_384
 #: Where clouds differ in size, smaller ones are filled up to this many points rather than cut the rest.
 _USUAL_POINTS = 2048
 _PC15K_POINTS, _PC15K_TRAINING_POINTS = 15_000, 10_000
+#: The share of a category that may be left out as faulty. Beyond it, the fault lies with the whole.
+_MOST_LEFT_OUT = 0.1
+
+
+class DamagedArchive(Exception):
+    """A published archive no longer holds what was downloaded."""
 
 
 class Shape(NamedTuple):
@@ -42,6 +49,7 @@ class Shape(NamedTuple):
 class _Kept:
     """A cloud in the scratch file."""
 
+    shape: Shape
     offset: int
     points: int
     dtype: np.dtype
@@ -62,51 +70,99 @@ def prepare(
     *,
     up: str = "y",
     source: str | None = None,
-    split_of: Mapping[str, str] | None = None,
+    split_of: SplitOf | None = None,
     repacked: StrPath | None = None,
+    published: bool = False,
 ) -> None:
     """Prepare a category of a folder, a zip file or a file of stacks, as the new folder `target`.
 
-    `split_of` gives each shape's split by its name. `repacked` is the zip file made from a tar file.
+    `repacked` is the zip file made from a tar file. A user cannot mend a `published` archive, so its
+    unreadable shapes are left out and reported.
     """
     data, target = Path(data), Path(target)
     with (
-        _shapes(data, category, split_of, repacked) as (name, shapes, findings),
+        _shapes(data, category, split_of, repacked, published) as (name, shapes, findings),
         atomic(target) as folder,
         tempfile.TemporaryFile(dir=folder.parent) as scratch,
     ):
-        kept = []
+        kept, where = [], f"{data}, {name}"
         with Faults(data) as faults:
             for shape in progress(shapes, what=f"reading {name}"):
                 with faults.noted():
                     kept.append(_keep(shape, scratch))
-        names, given = [shape.name for shape in shapes], [shape.split for shape in shapes]
-        rows, on_splits = settle_splits(names, given, [cloud.digest for cloud in kept], f"{data}, {name}")
-        pc15k = all("pc15k" in shape.where.lower() for shape in shapes)
-        pc15k &= all(cloud.points == _PC15K_POINTS for cloud in kept)
+            if published and _few(len(faults.messages), len(shapes)):
+                findings += [f"Left out: {_cause(message, data)}." for message in faults.messages]
+                faults.messages.clear()
+        if not published:  # Scores on a public data set are comparable only on all of it.
+            kept = _in_one_frame(kept, findings, where)
+        names, given = [cloud.shape.name for cloud in kept], [cloud.shape.split for cloud in kept]
+        rows, on_splits = settle_splits(names, given, [cloud.digest for cloud in kept], where)
+        pc15k = all("pc15k" in cloud.shape.where.lower() and cloud.points == _PC15K_POINTS for cloud in kept)
         points = _common_count(kept)
         dtype = np.dtype(np.float64 if any(cloud.needs_float64 for cloud in kept) else np.float32)
         for split, members in rows.items():
             chosen = _pc15k_points(split) if pc15k else range(points)
             clouds = (_stored(kept[row], scratch, chosen, shuffle=not pc15k) for row in members)
             write_split(folder, split, clouds, (len(members), len(chosen)), dtype)
-        findings += on_splits + _oddities(names, kept, points)
+        findings += on_splits
+        if short := [cloud.shape.name for cloud in kept if cloud.points < points]:
+            findings.append(f"Filled up to {points:,} points by repeating their own: {listed(short)}.")
         ids = {split: [names[row] for row in members] for split, members in rows.items()}
         write_notes(folder, name, source or data.absolute().name, up, ids, findings)
     for finding in findings:
         log.info(finding)
 
 
+def _few(count: int, total: int) -> bool:
+    return count <= max(1, _MOST_LEFT_OUT * total) and count < total
+
+
+def _cause(message: str, data: Path) -> str:
+    """An error without the archive's path, which differs between runs, and without its remedy."""
+    return message.removeprefix(f"{data}/").partition(". ")[0].rstrip(".")
+
+
+def _in_one_frame(kept: list[_Kept], findings: list[str], where: str) -> list[_Kept]:
+    """Without the outliers: a single one would set the scale that all shapes are trained at."""
+    boxes = np.array([cloud.centre for cloud in kept]), np.array([cloud.extent for cloud in kept])
+    names, apart = np.array([cloud.shape.name for cloud in kept]), outliers(*boxes, GAP)
+    odd, spread = names[apart].tolist(), names[outliers(*boxes, 0) & ~apart].tolist()
+    fault = "far from the others in size or place, as if in other units or frames"
+    if not _few(len(odd), len(kept)):
+        raise InputError(
+            f"{where}: {len(odd):,} of {len(kept):,} shapes are {fault}: {listed(odd, 20)}. "
+            "Bring all shapes into one frame and the same units."
+        )
+    if odd:
+        findings.append(f"Left out, as they are {fault}: {listed(odd, 20)}.")
+    if spread:
+        findings.append(f"Kept, though {fault}: {listed(spread)}.")
+    return [cloud for cloud, far in zip(kept, apart, strict=True) if not far]
+
+
 @contextmanager
 def _shapes(
-    data: Path, category: str, split_of: Mapping[str, str] | None, repacked: StrPath | None
+    data: Path, category: str, split_of: SplitOf | None, repacked: StrPath | None, published: bool
 ) -> Iterator[tuple[str, list[Shape], list[str]]]:
     """The category's name, its shapes, and findings on what is left out."""
     if suffix_of(data.name) in ARRAY_SUFFIXES and not data.is_dir():
         with open_arrays(str(data)) as arrays:
             yield *_stacked_shapes(data, arrays, category), []
     else:
-        yield _file_shapes(Zip(repacked, data) if repacked else open_container(data), category, split_of)
+        with _intact(published):
+            container = Zip(repacked, data) if repacked else open_container(data)
+        yield _file_shapes(container, category, split_of, published)
+
+
+@contextmanager
+def _intact(published: bool) -> Iterator[None]:
+    """Tell damage to a download from a shape that was published broken."""
+    try:
+        yield
+    except InputError as error:
+        if published:
+            raise DamagedArchive(str(error).rpartition(". ")[0]) from error
+        raise
 
 
 def _stacked_shapes(data: Path, stacks: Mapping[str, Any], category: str) -> tuple[str, list[Shape]]:
@@ -124,20 +180,30 @@ def _stacked_shapes(data: Path, stacks: Mapping[str, Any], category: str) -> tup
 
 
 def _file_shapes(
-    container: Container, category: str, split_of: Mapping[str, str] | None
+    container: Container, category: str, split_of: SplitOf | None, published: bool
 ) -> tuple[str, list[Shape], list[str]]:
     def read(member: str, where: str) -> np.ndarray:
-        return parse_cloud(where, container.read(member), MESH_POINTS)
+        with _intact(published):
+            content = container.read(member)
+        cloud = parse_cloud(where, content, MESH_POINTS)
+        return _in_unit_box(cloud) if modelnet else cloud
 
     layout = file_layout(container.names, plain_name(container.path), container.path)
     name = choose_category(category, layout.categories, str(container.path))
     entries, findings = layout.categories[name], []
+    if modelnet := layout.up == "z":
+        findings.append(
+            "ModelNet's files share no units or origin, so each was centred and scaled to size 1."
+        )
     if layout.left_out:
         findings.append(f"Not read, as they are not shapes or repeat one's name: {listed(layout.left_out)}.")
     if all(entry.split is None for entry in entries) and (split_of := split_of or listed_split(container)):
-        if unlisted := [entry.name for entry in entries if entry.name not in split_of]:
+        splits = splits_within(name, split_of)
+        if published and (absent := splits.keys() - {entry.name for entry in entries}):
+            findings.append(f"In the list of splits, but not in the archive: {listed(sorted(absent))}.")
+        if unlisted := [entry.name for entry in entries if entry.name not in splits]:
             findings.append(f"Left out, as the list of splits lacks them: {listed(unlisted)}.")
-        entries = [entry._replace(split=split_of[entry.name]) for entry in entries if entry.name in split_of]
+        entries = [entry._replace(split=splits[entry.name]) for entry in entries if entry.name in splits]
         if not entries:
             raise InputError(
                 f"{container.path}: the list of splits names no shape of {name}. Replace the list."
@@ -147,6 +213,12 @@ def _file_shapes(
         Shape(*e[:2], path, partial(read, e.member, path)) for e, path in zip(entries, paths, strict=True)
     ]
     return name, shapes, findings
+
+
+def _in_unit_box(cloud: np.ndarray) -> np.ndarray:
+    """Centred on its box, whose diagonal becomes 1, as in ShapeNetCore."""
+    low, high = cloud.min(axis=0).astype(float), cloud.max(axis=0).astype(float)
+    return ((cloud - (low + high) / 2) / (np.linalg.norm(high - low) or 1)).astype(np.float32)
 
 
 def _keep(shape: Shape, scratch: IO[bytes]) -> _Kept:
@@ -169,7 +241,7 @@ def _keep(shape: Shape, scratch: IO[bytes]) -> _Kept:
         cloud = cloud[_generator(digest).choice(len(cloud), MOST_KEPT_POINTS, replace=False)]
     offset = scratch.tell()
     scratch.write(cloud.data)
-    return _Kept(offset, len(cloud), cloud.dtype, digest, ((low + high) / 2).tolist(), extent)
+    return _Kept(shape, offset, len(cloud), cloud.dtype, digest, ((low + high) / 2).tolist(), extent)
 
 
 def _stored(kept: _Kept, scratch: IO[bytes], chosen: range, shuffle: bool) -> np.ndarray:
@@ -192,18 +264,3 @@ def _pc15k_points(split: str) -> range:
 def _common_count(kept: Sequence[_Kept]) -> int:
     counts = sorted(cloud.points for cloud in kept)
     return max(counts[0], min(counts[len(counts) // 2], _USUAL_POINTS))
-
-
-def _oddities(names: Sequence[str], kept: Sequence[_Kept], points: int) -> list[str]:
-    findings = []
-    if short := [name for name, cloud in zip(names, kept, strict=True) if cloud.points < points]:
-        findings.append(f"Filled up to {points:,} points by repeating their own: {listed(short)}.")
-    extents, centres = np.array([cloud.extent for cloud in kept]), np.array([cloud.centre for cloud in kept])
-    size = np.median(extents)
-    away = np.abs(centres - np.median(centres, axis=0)).max(axis=1)
-    apart = (np.abs(np.log10(extents / size)) > 1) | (away > 2 * size)
-    if odd := [name for name, far in zip(names, apart, strict=True) if far]:
-        findings.append(
-            f"Far from the others in size or place, as if in other units or frames: {listed(odd)}."
-        )
-    return findings

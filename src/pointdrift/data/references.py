@@ -4,12 +4,15 @@ from typing import Any, Literal
 
 import numpy as np
 
+from pointdrift.data.limits import LEAST_HELD_OUT_SHAPES
 from pointdrift.data.prepared import Category
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath
 from pointdrift.parquet import read_parquet
 
 Count = int | Literal["auto", "all"]
+#: With as many samples, this makes the most pairs that a score can compare.
+MOST_REFERENCES = 5000
 
 
 def choose_references(
@@ -28,10 +31,16 @@ def choose_references(
             f"{category.source}: {category.name}'s {split} shapes have {stack.shape[1]:,} points, "
             f"not {points:,}. Lower diffpcg.scoring.points."
         )
-    if shapes == "auto" and size == "small":
-        shapes = 100
+    if shapes == "auto":
+        shapes = 100 if size == "small" else MOST_REFERENCES
     shapes = -(-shapes // share) if isinstance(shapes, int) else len(stack)
     rows = np.sort(np.random.default_rng(0).permutation(len(stack))[:shapes]).tolist()
+    if share == 1 and not LEAST_HELD_OUT_SHAPES <= len(rows) <= MOST_REFERENCES:
+        remedy = "Lower diffpcg.scoring.shapes" if len(rows) > 1 else "Change diffpcg.scoring.reference"
+        raise InputError(
+            f"{category.source}: {category.name}'s {split} split gives {len(rows):,} reference(s), "
+            f"and a score takes {LEAST_HELD_OUT_SHAPES} to {MOST_REFERENCES:,}. {remedy}."
+        )
     notes = {"category": category.name, "source": category.source, "up": category.up, "split": split}
     return stack[rows, :points], {**notes, "rows": rows, "findings": category.findings}
 

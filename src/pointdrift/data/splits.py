@@ -10,20 +10,24 @@ from collections.abc import Iterable, Sequence
 
 from pointdrift.data.containers import Container
 from pointdrift.data.limits import LEAST_HELD_OUT_SHAPES, LEAST_TRAINING_SHAPES
-from pointdrift.data.names import SPLITS, listed
+from pointdrift.data.names import SPLITS, category_name, listed, same_category
 from pointdrift.errors import InputError
 
 HELD_OUT_SHARE = 0.2
 _MOST_SET_ASIDE = 1000
 _SPLIT_LIST = re.compile(r"all\.csv|shuffled_(train|val|test)_file_list\.json|modelnet\d0_(train|test)\.txt")
+#: Each shape's split, by its category and name. ShapeNet files one model under several categories.
+SplitOf = dict[tuple[str, str], str]
 
 
-def official_split(table: bytes, where: object) -> dict[str, str]:
-    """Each model's split, from ShapeNet's `all.csv`."""
+def official_split(table: bytes, where: object) -> SplitOf:
+    """From ShapeNet's `all.csv`."""
     rows = csv.DictReader(io.StringIO(table.decode("utf-8-sig", "replace")))
-    if not {"modelId", "split"} <= set(rows.fieldnames or ()):
-        raise InputError(f"{where}: lacks the columns modelId and split of ShapeNet's all.csv. Replace it.")
-    return {row["modelId"]: row["split"] for row in rows}
+    if not {"synsetId", "modelId", "split"} <= set(rows.fieldnames or ()):
+        raise InputError(
+            f"{where}: lacks the columns synsetId, modelId and split of ShapeNet's all.csv. Replace it."
+        )
+    return {(category_name(row["synsetId"] or ""), row["modelId"]): row["split"] for row in rows}
 
 
 def split_lists(names: Iterable[str]) -> list[str]:
@@ -31,9 +35,9 @@ def split_lists(names: Iterable[str]) -> list[str]:
     return sorted(name for name in names if _SPLIT_LIST.fullmatch(name.rpartition("/")[2]))
 
 
-def listed_split(container: Container) -> dict[str, str]:
-    """Each shape's split, from the container's `split_lists`."""
-    split_of: dict[str, str] = {}
+def listed_split(container: Container) -> SplitOf:
+    """From the container's `split_lists`."""
+    split_of: SplitOf = {}
     for name in split_lists(container.names):
         data, where = container.read(name), container.path / name
         if where.name == "all.csv":
@@ -41,10 +45,18 @@ def listed_split(container: Container) -> dict[str, str]:
             continue
         try:
             paths = json.loads(data) if name.endswith(".json") else data.decode("utf-8-sig").split()
-            split_of |= {path.rpartition("/")[2]: where.stem.split("_")[1] for path in paths}
+            for path in paths:
+                *folders, shape = path.split("/")
+                split_of[category_name(folders[-1]) if folders else "", shape] = where.stem.split("_")[1]
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{where}: is not a list of shapes. Copy it again.") from error
     return split_of
+
+
+def splits_within(category: str, split_of: SplitOf) -> dict[str, str]:
+    """Each shape's split by its name. The whole list counts if it does not know the category by this name."""
+    own = {shape: split for (label, shape), split in split_of.items() if same_category(label, category)}
+    return own or {shape: split for (_, shape), split in split_of.items()}
 
 
 def settle_splits(
@@ -63,12 +75,13 @@ def settle_splits(
         loose = [name for name, split in zip(names, given, strict=True) if split is None]
         raise InputError(f"{where}: {listed(loose)} lie in no split. Move each into train, val or test.")
     rows = {split: [row for row, own in enumerate(given) if own == split] for split in SPLITS}
-    for split, members in rows.items():
-        least = LEAST_TRAINING_SHAPES if split == "train" else LEAST_HELD_OUT_SHAPES
-        if len(members) < least and (members or split == "train"):
+    # One held-out split that can be scored against is enough: ShapeNet has one cellphone in test.
+    held_out = max(SPLITS[1:], key=lambda split: len(rows[split]))
+    for split, least in (("train", LEAST_TRAINING_SHAPES), (held_out, LEAST_HELD_OUT_SHAPES)):
+        if len(rows[split]) < least:
             raise InputError(
-                f"{where}: has too few shapes in {split}: {len(members)}, and at least {least} are needed. "
-                "Add shapes, or put all into one folder to have them split."
+                f"{where}: has too few shapes in {split}: {len(rows[split])}, "
+                f"and at least {least} are needed. Add shapes, or put all into one folder to have them split."
             )
     trained = {digests[row]: names[row] for row in rows["train"]}
     for split in SPLITS[1:]:
