@@ -24,6 +24,18 @@ def own_frame(model: ShapeModel, cloud: Clouds) -> tuple[Clouds, float]:
     return center, float((cloud - center).std()) or 1.0
 
 
+def placement(model: ShapeModel, cloud: Clouds) -> tuple[float, float]:
+    """A cloud's standard deviation, and its mean's distance from the model's centre, in the model's scale."""
+    points = (cloud - model.center.cpu().numpy()) / model.scale.item()
+    return float(np.sqrt(points.var(0).mean())), float(np.linalg.norm(points.mean(0)))
+
+
+def placement_range(model: ShapeModel, clouds: Iterable[Clouds]) -> dict[str, float]:
+    """What a model keeps of its training shapes, as `about["placement"]`, to recognise their frame."""
+    sizes, offsets = np.transpose([placement(model, cloud[:: 1 + len(cloud) // 2048]) for cloud in clouds])
+    return {"least_size": float(sizes.min()), "most_size": float(sizes.max()), "offset": float(offsets.max())}
+
+
 def normalised(model: ShapeModel, cloud: Clouds) -> Tensor:
     return _pooled(model, _framed(model, cloud))
 
