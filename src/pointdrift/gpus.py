@@ -1,6 +1,5 @@
 """The machine's GPUs, seen without torch, and how jobs share them out."""
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -8,6 +7,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from pointdrift.files import folder_name
 from pointdrift.progress import log
@@ -43,17 +44,17 @@ def own_gpu(locks: Path = Path(".snakemake/gpus")) -> Iterator[None]:
         # A scheduler shows each job one GPU, which may have the same number in all of them.
         if len(gpus := visible_gpus()) > 1:
             locks.mkdir(parents=True, exist_ok=True)
-            files = {gpu: held.enter_context((locks / folder_name(gpu)).open("w")) for gpu in gpus}
-            while not (free := next((gpu for gpu, file in files.items() if _lock(file.fileno())), None)):
+            files = {gpu: FileLock(locks / folder_name(gpu), timeout=0) for gpu in gpus}
+            while not (free := next((gpu for gpu, file in files.items() if _lock(file, held)), None)):
                 time.sleep(1)
             os.environ["CUDA_VISIBLE_DEVICES"] = free
             log.debug("using GPU %s", free)
         yield
 
 
-def _lock(descriptor: int) -> bool:
+def _lock(file: FileLock, held: ExitStack) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
+        held.enter_context(file)
+    except Timeout:
         return False
     return True

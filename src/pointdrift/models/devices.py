@@ -4,15 +4,20 @@ import ctypes
 import os
 import platform
 import shutil
+import sysconfig
 import time
 import warnings
 from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 import torch
 
 from pointdrift.errors import InputError
-from pointdrift.gpus import GIVEN
+from pointdrift.gpus import GIVEN, visible_gpus
+from pointdrift.progress import log
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -23,18 +28,27 @@ def choose_device(name: str, threads: int | None = None) -> torch.device:
     if threads:
         torch.set_num_threads(threads)
     given = [key for key in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS", GIVEN) if os.environ.get(key)]
-    if name == "cpu" or (name == "auto" and not given and not torch.cuda.is_available()):
-        _keep_freed_memory()
-        return torch.device("cpu")
+    if name != "cpu":
+        if not (fault := _gpu_fault()):
+            return torch.device("cuda")
+        cause = f"torch {torch.__version__} cannot use one: {fault}"
+        remedy = "Install a CUDA build of torch that suits the GPU and its driver, or set the device to cpu."
+        if given or name == "cuda":
+            asked = f"the job was given a GPU ({given[0]})" if given else "the device is set to cuda"
+            raise InputError(f"{asked}, but {cause}. {remedy}")
+        if torch.cuda.is_available() or visible_gpus():
+            log.warning("Running on the CPU. This machine has a GPU, but %s. %s", cause, remedy)
+    _keep_freed_memory()
+    return torch.device("cpu")
+
+
+def _gpu_fault() -> str | None:
+    """torch calls a GPU available even if its build has no kernels for it, so one is run."""
     try:
         torch.ones(1, device="cuda").add(1).item()
     except (AssertionError, RuntimeError) as error:
-        asked = f"the job was given a GPU ({given[0]})" if given else "the device is set to cuda"
-        raise InputError(
-            f"{asked}, but torch {torch.__version__} cannot use one: {str(error).splitlines()[0]}. "
-            "Install a CUDA build of torch that suits the driver, or set the device to cpu."
-        ) from error
-    return torch.device("cuda")
+        return str(error).splitlines()[0].rstrip(".")
+    return None
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
@@ -48,13 +62,24 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 def compiled_on_gpu(function: Callable[P, R], device: torch.device) -> Callable[P, R]:
     """The function with its kernels fused. That takes a while, so it is for long work."""
-    if device.type != "cuda":
+    if device.type != "cuda" or not _can_compile():
         return function
-    if not any(map(shutil.which, [os.environ.get("CC", "gcc"), "clang"])):
-        raise InputError("this machine has no C compiler, which torch needs on a GPU. Install gcc or set CC.")
     # Advice for a model's author. TensorFloat32 would ruin the ODE and the mixture's densities.
     warnings.filterwarnings("ignore", r"\s*(TensorFloat32 tensor cores|Online softmax is disabled)")
     return torch.compile(function)
+
+
+@cache
+def _can_compile() -> bool:
+    needs = {
+        "a C compiler": any(map(shutil.which, [os.environ.get("CC", "gcc"), "clang"])),
+        "Python's headers": Path(sysconfig.get_path("include"), "Python.h").exists(),
+        "the package triton": find_spec("triton"),
+        "a GPU of compute capability 7.0 or more": torch.cuda.get_device_capability() >= (7, 0),
+    }
+    if lacking := [need for need, present in needs.items() if not present]:
+        log.warning("Running uncompiled, which is slower. This machine lacks %s.", " and ".join(lacking))
+    return not lacking
 
 
 def points_at_once(device: torch.device) -> int:

@@ -20,7 +20,8 @@ class Replayed:
         self.step, self.calls = step, 0
         self.values: dict[str, Tensor] = {}
         self.stream, self.graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-        self.graph.register_generator_state(random)
+        if torch.__version__ < "2.14":  # Later releases find the generator themselves.
+            self.graph.register_generator_state(random)
 
     def __call__(self) -> dict[str, Tensor]:
         self.calls += 1
