@@ -1,4 +1,4 @@
-# Both papers at full size. This needs ShapeNet access and a GPU: see docs/data.md and docs/clusters.md.
+# Both papers at full size. This needs ShapeNet access and a GPU: see docs/sources.md and docs/clusters.md.
 name: paper
 diffpcg:
   data: shapenet-pc15k

@@ -42,10 +42,10 @@ def test_slurm_takes_the_partitions_the_account_and_the_time_limit(plan):
         "--max-minutes",
         "240",
     ]
-    jobs = plan("--profile", "slurm", *cluster)
-    assert {name: (job["slurm_partition"], job.get("gpu")) for name, job in jobs.items()} == {
+    jobs = plan("--profile", "slurm", *cluster, POINTDRIFT_GRES="gpu:a100:1")
+    assert {name: (job["slurm_partition"], job.get("gres")) for name, job in jobs.items()} == {
         **dict.fromkeys(["fetch", "prepare_shapes", "choose_references", "exact"], ("all", None)),
-        **dict.fromkeys(["train_shapes", "sample_shapes", "pvd"], ("a100-80", "1")),
+        **dict.fromkeys(["train_shapes", "sample_shapes", "pvd"], ("a100-80", "gpu:a100:1")),
     }
     assert {job["slurm_account"] for job in jobs.values()} == {"0042"}
     assert jobs["train_shapes"]["runtime"] == "240"
@@ -55,7 +55,7 @@ def test_slurm_takes_the_partitions_the_account_and_the_time_limit(plan):
 def test_a_cluster_without_gpus_or_accounts_is_asked_for_neither(plan):
     jobs = plan("--profile", "slurm", POINTDRIFT_GPU_PARTITION="none")
     assert "pvd" in jobs
-    assert not {"gpu", "slurm_partition", "slurm_account"} & {key for job in jobs.values() for key in job}
+    assert not {"gres", "slurm_partition", "slurm_account"} & {key for job in jobs.values() for key in job}
 
 
 def test_the_gpu_profile_gives_one_gpu_to_the_jobs_that_use_one(plan):

@@ -10,9 +10,9 @@ hostname node
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # Names resolve only if there is an address besides 127.0.0.1.
 
-mkdir -p etc/slurm state spool
+mkdir -p etc state spool
 echo "127.0.0.1 localhost node" >etc/hosts
-cat >etc/slurm/slurm.conf <<EOF
+cat >slurm.conf <<EOF
 ClusterName=test
 SlurmctldHost=node(127.0.0.1)
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -36,9 +36,9 @@ PartitionName=unused Nodes=node Default=YES State=INACTIVE
 PartitionName=all Nodes=node
 PartitionName=gpu-a100 Nodes=node
 EOF
-echo "Name=gpu File=/run/gpu[0-1]" >etc/slurm/gres.conf
+echo "Name=gpu File=/run/gpu[0-1]" >gres.conf
 
-# Job steps lose SLURM_CONF, so SLURM has to be in its usual places.
+export SLURM_CONF=$PWD/slurm.conf # As on many sites, nothing else says where the cluster is.
 mount -t overlay overlay -o "lowerdir=$slurm/usr:/usr" /usr
 mount -t overlay overlay -o "lowerdir=$PWD/etc:/etc" /etc
 mount -t tmpfs tmpfs /run

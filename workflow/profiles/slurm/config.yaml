@@ -3,11 +3,15 @@ __use_yte__: true
 __definitions__:
   - from os import getenv
   - from pointdrift.job_needs import GPU_RULES
+  - from pointdrift.slurm import adapt
+  - from snakemake_executor_plugin_slurm import Executor
+  - adapt(Executor)
 
 # Edit the second argument of each, or set the variable, or use the options of `pointdrift run`.
 __variables__:
   partition: ?getenv("POINTDRIFT_PARTITION", "") # empty: the cluster's default
   gpu_partition: ?getenv("POINTDRIFT_GPU_PARTITION", "gpu") # none: ask for no GPU
+  gres: ?getenv("POINTDRIFT_GRES", "gpu:1") # what a GPU job asks for, such as gpu:a100:1
   account: ?getenv("POINTDRIFT_ACCOUNT", "") # empty: your default, or no accounting
   max_minutes: ?int(getenv("POINTDRIFT_MAX_MINUTES", 1440)) # the partitions' time limit
 
@@ -20,9 +24,8 @@ keep-going: true
 rerun-incomplete: true
 rerun-triggers: [mtime, params, input, software-env] # Code counts by its digest, not its date.
 slurm-requeue: true
-# squeue needs no accounting. At this interval, sacct takes over wherever squeue could forget a job between polls.
-slurm-status-command: squeue
-slurm-init-seconds-before-status-checks: 60
+slurm-status-command: squeue # It needs no accounting.
+slurm-init-seconds-before-status-checks: 30
 
 # Snakemake reads each value below as Python, so names are quoted: a partition may be called `all`.
 default-resources:
@@ -36,10 +39,10 @@ set-resources:
   ?if gpu_partition != "none":
     ?for rule in GPU_RULES:
       ?rule:
-        gpu: 1
+        gres: ?repr(gres)
         slurm_partition: ?repr(gpu_partition)
     score_shapes:
-      gpu: None if wildcards.protocol == 'exact' else 1
+      gres: ?f"None if wildcards.protocol == 'exact' else {gres!r}"
       slurm_partition: ?f"{partition or None!r} if wildcards.protocol == 'exact' else {gpu_partition!r}"
   ?for rule in ["prepare_shapes", "injected_train", "injected_sample", "injected_measure"]:
     ?rule:
