@@ -25,10 +25,10 @@ def write_parquet(path: StrPath, frame: pd.DataFrame, notes: Mapping[str, Any] |
         pq.write_table(table.replace_schema_metadata({_KEY: header}), scratch, use_dictionary=repeating)
 
 
-def read_parquet(path: StrPath) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The table and its notes, which are empty for another program's file."""
+def read_parquet(path: StrPath, data: bytes | None = None) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The table and its notes, which are empty for another program's file. `data` is its bytes, if read."""
     try:
-        table = pq.ParquetFile(path).read()
+        table = pq.ParquetFile(path if data is None else pa.BufferReader(data)).read()
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path}: cannot be read as Parquet ({error}). Write the file again.") from error
     header = json.loads((table.schema.metadata or {}).get(_KEY, "{}"))
