@@ -7,9 +7,11 @@ BIN := .venv/bin
 setup: .venv/.installed
 
 .venv/.installed: pyproject.toml envs/constraints.txt
-	$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info[:2] in [(3, 11), (3, 12)] else "The pins need Python 3.11 or 3.12: make PYTHON=python3.12")'
+	$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info[:2] in [(3, 11), (3, 12), (3, 13)] else "The pins need Python 3.11 to 3.13: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint envs/constraints.txt --editable '.[open3d,dev]'
+	$(BIN)/pip install --constraint envs/constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --constraint envs/constraints.txt --editable '.[open3d]' \
+		|| echo 'Open3D could not be installed here. Everything but the target meshes works without it.'
 	touch $@
 
 run: setup

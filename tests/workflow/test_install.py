@@ -1,6 +1,7 @@
 """Install as a user would, outside the checkout and with no extra, and run the smoke preset there."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -20,6 +21,17 @@ def run(*command, folder, status=0):
     )
     assert done.returncode == status, done.stdout[-6000:]
     return done.stdout
+
+
+def test_make_setup_goes_on_where_open3d_has_no_wheel(tmp_path):
+    for name in ("Makefile", "pyproject.toml", "envs/constraints.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(PROJECT / name, tmp_path / name)
+    (pip := tmp_path / ".venv" / "bin" / "pip").parent.mkdir(parents=True)
+    pip.write_text('#!/bin/sh\ncase "$*" in *open3d*) exit 1;; esac\n')
+    pip.chmod(0o755)
+    assert "Open3D could not" in run("make", "--silent", "setup", "PYTHON=true", folder=tmp_path)
+    assert (tmp_path / ".venv" / ".installed").exists()
 
 
 def wheel(folder):
