@@ -2,7 +2,7 @@ from pointdrift.job import job
 from pointdrift.report.claims.diffpcg import diffpcg_claims
 from pointdrift.report.claims.injected import injected_claims
 from pointdrift.report.claims.table import save_claims
-from pointdrift.report.diffpcg.labels import distinct, provenance
+from pointdrift.report.diffpcg.labels import distinct, provenance, warnings_of
 from pointdrift.report.diffpcg.stored import measured
 
 with job(snakemake):
@@ -15,5 +15,6 @@ with job(snakemake):
         f"Diff-PCG. {provenance(distinct(scores.source), distinct(scores['size']))} "
         f"Protocol: {scores.protocol[0]}. {scores.seed.nunique()} seed(s). With one seed, a verdict speaks "
         "of these trained models alone. Figures marked as printed are the paper's.",
+        *warnings_of(scores),
     ]
     save_claims(snakemake.output, [*injected_claims(inputs.injected), *of_shapes], notes)

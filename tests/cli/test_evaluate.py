@@ -84,3 +84,11 @@ def test_ctrl_c_stops_it_without_waiting_for_the_solver(tmp_path):
             assert (job.wait(3), job.stderr.read()) == (130, "Interrupted.\n")
         finally:
             job.kill()
+
+
+def test_the_table_shows_warnings(cli, clouds, tmp_path):
+    np.save(tmp_path / "far", 100 * clouds["samples"])
+    options = "--distance", "cd", "--protocol", "pvd"
+    table = cli("evaluate", "far.npy", "reference.npy", *options, cwd=tmp_path).stdout
+    for text in ("Warning: The samples are", "Warning: This protocol is for", "left out "):
+        assert text in table

@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 from pointdrift import evaluate
+from pointdrift.errors import InputError
 from pointdrift.metrics import checkpoint
 from pointdrift.metrics.checkpoint import Checkpoint
 
@@ -60,3 +62,29 @@ def test_a_damaged_file_is_ignored(job, damage):
     job(killed_after=5)
     job.path.write_bytes(damage(job.path.read_bytes()))
     assert job() == expected
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda file: file.write(b"\x08\0\0\0\0\0\0\0{}      "),
+        lambda file: np.savez(file, key=np.arange(3)),
+        lambda file: np.savez(file, notes="version 1"),
+    ],
+    ids=["a model", "arrays", "text"],
+)
+def test_a_file_that_is_not_a_checkpoint_is_refused_and_kept(job, write):
+    with job.path.open("wb") as file:
+        write(file)
+    before = job.path.read_bytes()
+    with pytest.raises(InputError, match="not a checkpoint"):
+        job()
+    assert job.path.read_bytes() == before
+
+
+def test_a_checkpoint_of_the_first_format_is_taken_over(job):
+    expected = job()
+    with job.path.open("wb") as file:
+        np.savez(file, key="version 1 0123", array1=np.zeros(3))
+    assert job() == expected
+    assert not job.path.exists()

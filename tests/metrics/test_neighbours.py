@@ -43,3 +43,13 @@ def test_a_large_set_of_unequal_clouds_gets_the_chamfer_distances_of_its_pairs(s
 def test_k_must_fit(shapes):
     with pytest.raises(InputError, match="k is 4"):
         nearest(shapes(0, 2), shapes(1, 3), k=4)
+
+
+def test_no_number_of_candidates_is_too_many(shapes, monkeypatch):
+    queries, candidates = shapes(0, 7), shapes(1, 40)
+    indices, distances = nearest(queries, candidates, k=2)
+    monkeypatch.setattr("pointdrift.metrics.search.MOST_PAIRS", 150)
+    monkeypatch.setattr("pointdrift.metrics.neighbours._PAIRS_AT_ONCE", 120)
+    in_blocks = nearest(queries, candidates, k=2)
+    np.testing.assert_array_equal(in_blocks[0], indices)
+    np.testing.assert_allclose(in_blocks[1], distances, rtol=1e-4)

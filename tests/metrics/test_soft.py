@@ -14,7 +14,8 @@ def by_explicit_plan(a, b, squared):
     distances = cdist(a, b)
     plan = np.zeros_like(distances)
     supply, demand = np.ones(len(a)), np.ones(len(b))
-    for level in range(7, -3 if squared else -2, -1):
+    for level in range(7, -3, -1):
+        published = (plan * distances).sum() / len(a)
         wishes = np.exp(-(4.0**level if level > -2 else 0) * distances**2) * demand
         offers = wishes * (supply / (wishes.sum(axis=1) + 1e-9))[:, None]
         accepted = offers * np.minimum(demand / (offers.sum(axis=0) + 1e-9), 1)
@@ -23,7 +24,8 @@ def by_explicit_plan(a, b, squared):
             np.maximum(supply - accepted.sum(axis=1), 0),
             np.maximum(demand - offers.sum(axis=0), 0),
         )
-    return (plan * distances ** (2 if squared else 1)).sum() / len(a)
+    whole = (plan * distances ** (2 if squared else 1)).sum() / len(a)
+    return whole if squared or whole > 1.05 * published else published
 
 
 @pytest.mark.parametrize(("squared", "power"), [(False, 1), (True, 2)])
@@ -87,6 +89,13 @@ def test_refusals(shapes):
         evaluate(shapes(0, 2), shapes(1, 2), protocol="pvd", device="abacus")
 
 
-def test_clouds_too_far_apart_to_match_do_not_score_zero(shapes):
-    with pytest.raises(InputError, match="too large for soft matching"):
-        evaluate(1000 * shapes(0, 3), 1000 * shapes(1, 3), protocol="pointflow")
+@pytest.mark.parametrize("scale", [30, 1000])
+def test_references_too_large_to_match_are_refused(shapes, scale):
+    with pytest.raises(InputError, match=r"reference: .*too large for soft matching"):
+        evaluate(scale * shapes(0, 3), scale * shapes(1, 3), protocol="pointflow")
+
+
+@pytest.mark.parametrize("scale", [1, 5, 10, 30, 1000])
+def test_unmoved_mass_is_not_free(shapes, oracle, scale):
+    a, b = scale * shapes(0, 8), scale * shapes(1, 8)
+    assert (soft_matching(a, b, squared=False) > 0.95 * np.array(list(map(oracle.emd, a, b)))).all()

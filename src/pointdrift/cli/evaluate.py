@@ -24,7 +24,7 @@ def evaluate(
         str, Option(metavar="NAME", help="exact; or pointflow, pvd or dpm, as in published tables.")
     ] = "exact",
     train: Annotated[
-        Path | None, Option(help="Training clouds: adds their scores and a copy measure.")
+        Path | None, Option(help="Training clouds: adds their scores and a test for copies.")
     ] = None,
     threads: Annotated[int | None, Option(metavar="N", help="Every available core, by default.")] = None,
     tolerance: Annotated[float, Option(help="The relative error allowed in MMD; 0 is exact.")] = 1e-4,
@@ -39,10 +39,6 @@ def evaluate(
     from pointdrift.metrics import api
 
     paths = {"samples": samples, "reference": reference} | ({"train": train} if train else {})
-    if checkpoint and checkpoint.resolve() in [path.resolve() for path in paths.values()]:
-        raise InputError(
-            f"{checkpoint}: an input cannot be the checkpoint, which is overwritten. Name a new file."
-        )
     sets = {name: read_cloud_set(path).clouds for name, path in paths.items()}
     try:
         scores = api.evaluate(
@@ -70,7 +66,6 @@ def describe(scores: "Scores") -> str:
     """The scores as a table, scaled as the field prints them, with what is needed to read it."""
     from tabulate import tabulate
 
-    from pointdrift.metrics.copying import COPYING_BELOW
     from pointdrift.metrics.protocols import PROTOCOLS
 
     columns = {"Samples": scores}
@@ -94,16 +89,15 @@ def describe(scores: "Scores") -> str:
         "",
         f"In brackets: {scores.interval_method}.",
     ]
-    if scores.copy_measure is not None:
-        verdict = "The samples are copies of training shapes" if scores.copying else "No sign of copying"
-        lines.append(
-            f"Copy measure: {scores.copy_measure:.2f}. {verdict} "
-            f"(new shapes get about 1, copies under {COPYING_BELOW})."
-        )
+    if scores.copy_summary:
+        lines.append(scores.copy_summary)
+    lines += [f"Warning: {warning}" for warning in scores.warnings]
     return "\n".join(lines)
 
 
 def _cell(scores: "Scores", field: str, factor: int) -> str:
+    if getattr(scores, field) is None:
+        return "left out"
     value = getattr(scores, field) * factor
     if interval := getattr(scores, f"{field}_interval", None):
         return f"{value:.1f} [{interval[0] * factor:.1f}, {interval[1] * factor:.1f}]"

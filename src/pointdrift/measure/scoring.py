@@ -8,7 +8,8 @@ import numpy as np
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath
 from pointdrift.metrics.api import evaluate
-from pointdrift.metrics.copying import copy_measure
+from pointdrift.metrics.copying import copy_test
+from pointdrift.metrics.protocols import protocol_named
 
 
 def require_comparable(path: StrPath, clouds: Sequence[np.ndarray], references: np.ndarray) -> None:
@@ -24,6 +25,10 @@ def score_row(
     samples: Sequence[np.ndarray], references: np.ndarray, train: np.ndarray, protocol: str, **options: Any
 ) -> dict[str, Any]:
     """Flat, unscaled scores. `options` go to `evaluate`."""
+    normalise = protocol_named(protocol).normalise
+    copies = copy_test(
+        normalise(samples), normalise(list(train)), normalise(list(references)), options.get("threads")
+    )
     scores = evaluate(samples, references, protocol=protocol, **options).as_dict()
     row = {name: scores[name] for name in ("protocol", "samples", "references")} | {
         "points": references.shape[1]
@@ -32,5 +37,7 @@ def score_row(
         row[name] = scores[name]
         if interval := scores.get(f"{name}_interval"):
             row[f"{name}_low"], row[f"{name}_high"] = interval
-    seen = train[:, : references.shape[1]]
-    return row | {"copy_measure": copy_measure(samples, seen, references, options.get("threads"))}
+    row |= {name: value for name, value in copies.items() if name != "copying"}
+    row["warnings"] = "\n".join(scores["warnings"])
+    # NaN keeps a column's type the same in every file.
+    return {name: np.nan if value is None else value for name, value in row.items()}

@@ -10,15 +10,16 @@ import numpy as np
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath
 from pointdrift.metrics.checkpoint import Checkpoint
-from pointdrift.metrics.copying import COPYING_BELOW, copy_measure
+from pointdrift.metrics.copying import copy_test
 from pointdrift.metrics.distances import Distance, EarthMover, distance_named
+from pointdrift.metrics.frames import frame_difference
 from pointdrift.metrics.inputs import Clouds, as_cloud, as_sets, matched
 from pointdrift.metrics.neighbours import TOLERANCE, nearest, require_tolerance
-from pointdrift.metrics.occupancy import jsd
+from pointdrift.metrics.occupancy import divergence
 from pointdrift.metrics.protocols import PROTOCOLS, protocol_named
 from pointdrift.metrics.scores import Scores
 from pointdrift.metrics.search import Search, fingerprint, require_searchable
-from pointdrift.metrics.soft import require_matchable, soft_matrix
+from pointdrift.metrics.soft import require_matchable, require_within_reach, soft_matrix
 from pointdrift.metrics.statistics import Neighbours, chance_accuracy, neighbours_in
 from pointdrift.metrics.workers import Workers
 
@@ -64,7 +65,7 @@ def evaluate(
         samples, reference: (shapes, points, 2|3) arrays or tensors, or lists of clouds of any sizes.
         distances: of "cd" and "emd".
         protocol: "exact", or "pointflow", "pvd" or "dpm" to compare with published tables.
-        train: the training shapes, for the scores that they get and for the copy measure.
+        train: the training shapes, for the scores that they get and for the copy test.
         threads: all the cores that this process may use, by default. Scores do not depend on it.
         tolerance: the relative error allowed in MMD. COV and 1-NNA are exact whatever it is.
         device: a torch device for soft matching, which otherwise runs on NumPy.
@@ -81,6 +82,8 @@ def evaluate(
     require_searchable(len(samples) + len(reference), len(samples) + len(reference))
     if rules.emd != "exact" and EarthMover in kinds:
         require_matchable(device, samples, reference, stand_ins)
+        if rules.emd == "soft":
+            require_within_reach(reference)
     elif device is not None and rules.emd == "exact":
         raise InputError(
             "Protocol exact runs on the CPU, and only soft matching takes a device. Leave it out."
@@ -93,13 +96,8 @@ def evaluate(
         if train is None:
             scores = scorer.score(samples)
         else:
-            copies = copy_measure(samples, sets[2], reference, threads, checkpoint=saved)
-            scores = replace(
-                scorer.score(samples),
-                train=scorer.score(stand_ins),
-                copy_measure=copies,
-                copying=copies < COPYING_BELOW,
-            )
+            copies = copy_test(samples, sets[2], reference, threads)
+            scores = replace(scorer.score(samples), train=scorer.score(stand_ins), **copies)
     saved.remove()
     return scores
 
@@ -116,7 +114,7 @@ class _Scorer:
 
     def score(self, samples: Clouds) -> Scores:
         rules = PROTOCOLS[self.protocol]
-        divergence = self.workers.submit(jsd, samples, self.reference, rules.jsd_radius)
+        occupancy = self.workers.submit(divergence, samples, self.reference, rules)
         fields: dict[str, Any] = {}
         for kind in self.kinds:
             if kind is EarthMover and rules.emd != "exact":
@@ -131,11 +129,15 @@ class _Scorer:
             fields[f"mmd_{name}"] = neighbours.mmd()
             fields[f"cov_{name}"], fields[f"cov_{name}_interval"] = neighbours.coverage()
             fields[f"nna_{name}"], fields[f"nna_{name}_interval"] = neighbours.accuracy()
+        jsd, warnings = occupancy.result()
+        if difference := frame_difference(samples, self.reference):
+            warnings.append(f"The samples {difference}. Check that both sets have the same units and frame.")
         return Scores(
             protocol=self.protocol,
             samples=len(samples),
             references=len(self.reference),
-            jsd=divergence.result(),
+            jsd=jsd,
+            warnings=warnings,
             nna_chance=chance_accuracy(len(samples), len(self.reference)),
             **fields,
         )

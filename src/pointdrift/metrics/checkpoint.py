@@ -10,8 +10,18 @@ import numpy as np
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
 
-VERSION = 1
+VERSION = 2
 SECONDS_BETWEEN_SAVES = 60.0
+
+
+def _is_checkpoint(path: Path) -> bool:
+    """Whether the file is empty, or starts as a checkpoint does, even if the rest is damaged."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(256)
+            return not start or (start[30:37] == b"key.npy" and "version ".encode("utf-32-le") in start)
+    return False
 
 
 class Checkpoint:
@@ -24,14 +34,17 @@ class Checkpoint:
         self._tracked, self._owns_file = 0, False
         self._saved_at = time.monotonic()
         if self._path is not None:
-            if self._path.is_dir():
-                raise InputError(f"{path} is a folder. Name a file for the checkpoint.")
+            self._owns_file = self._path.exists()
+            if self._owns_file and not _is_checkpoint(self._path):
+                raise InputError(
+                    f"{path} exists, and is not a checkpoint of scores. Name a new file for the checkpoint, "
+                    "which is written during the work and removed at its end."
+                )
             # What cannot be read is computed again. The zip's checksums reveal damage.
             unreadable = OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile
             with suppress(*unreadable), self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
                 if stored["key"] == self._key:
                     self._arrays = {name: stored[name] for name in stored if name != "key"}
-                    self._owns_file = True
 
     def track(self, fresh: np.ndarray) -> np.ndarray:
         """The array to work in: `fresh`, or what an earlier run made of it. Runs ask in one order."""

@@ -6,13 +6,15 @@ import numpy as np
 
 from pointdrift.errors import InputError
 from pointdrift.metrics.checkpoint import Checkpoint
-from pointdrift.metrics.distances import distance_named
-from pointdrift.metrics.inputs import as_sets
+from pointdrift.metrics.distances import Distance, distance_named
+from pointdrift.metrics.inputs import Clouds, as_sets
 from pointdrift.metrics.search import Search
 from pointdrift.metrics.workers import Workers
 
 #: The relative gap between a reported distance's lower and upper bound, unless asked otherwise.
 TOLERANCE = 1e-4
+#: Queries are taken in blocks, so that memory does not grow with the product of the two sets.
+_QUERIES_AT_ONCE, _PAIRS_AT_ONCE = 2000, 10**7
 
 
 def nearest(
@@ -35,14 +37,32 @@ def nearest(
     require_tolerance(tolerance)
     if not 1 <= k <= len(candidates):
         raise InputError(f"k is {k}. Give a number from 1 to that of the candidates, {len(candidates)}.")
+    step = max(1, min(_QUERIES_AT_ONCE, _PAIRS_AT_ONCE // len(candidates)))
+    with Workers(threads) as workers:
+        blocks = [
+            _nearest(kind, queries[start : start + step], candidates, k, tolerance, workers, checkpoint)
+            for start in range(0, len(queries), step)
+        ]
+    indices, distances = map(np.concatenate, zip(*blocks, strict=True))
+    return indices, distances
+
+
+def _nearest(
+    kind: type[Distance],
+    queries: Clouds,
+    candidates: Clouds,
+    k: int,
+    tolerance: float,
+    workers: Workers,
+    checkpoint: Checkpoint | None,
+) -> tuple[np.ndarray, np.ndarray]:
     rows = np.arange(len(queries))
     allowed = np.tile(np.arange(len(queries) + len(candidates)) >= len(queries), (len(queries), 1))
     found = np.empty((len(queries), k), int)
-    with Workers(threads) as workers:
-        search = Search(kind, [*queries, *candidates], len(queries), workers, checkpoint)
-        for rank in range(k):
-            found[:, rank] = search.nearest(rows, allowed, tolerance=tolerance, depth=k - rank)
-            allowed[rows, found[:, rank]] = False
+    search = Search(kind, [*queries, *candidates], len(queries), workers, checkpoint)
+    for rank in range(k):
+        found[:, rank] = search.nearest(rows, allowed, tolerance=tolerance, depth=k - rank)
+        allowed[rows, found[:, rank]] = False
     return found - len(queries), search.distances(rows[:, None], found)
 
 

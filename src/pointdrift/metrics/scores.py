@@ -1,6 +1,6 @@
 """The result of scoring a set of samples."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pointdrift.metrics.statistics import INTERVAL_METHOD, Interval
@@ -19,7 +19,8 @@ class Scores:
     mmd_emd: float | None = None
     cov_emd: float | None = None
     nna_emd: float | None = None
-    jsd: float
+    #: None where the data does not fit the protocol's grid.
+    jsd: float | None
     cov_cd_interval: Interval | None = None
     nna_cd_interval: Interval | None = None
     cov_emd_interval: Interval | None = None
@@ -29,10 +30,17 @@ class Scores:
     nna_chance: float
     #: What training shapes score in the samples' place.
     train: "Scores | None" = None
+    #: "copies", "no sign" or "cannot tell", and the same as True, False or None.
+    copy_verdict: str | None = None
+    copying: bool | None = None
+    #: The share of samples that are copies of training shapes, if the test can tell.
+    copy_share: float | None = None
     #: About 1 for new shapes, near 0 for copies of the training set.
     copy_measure: float | None = None
-    #: Whether the copy measure is low enough to call the samples copies.
-    copying: bool | None = None
+    #: The verdict and its grounds, in sentences.
+    copy_summary: str | None = None
+    #: Sentences on why these scores may mislead.
+    warnings: list[str] = field(default_factory=list, hash=False)
 
     def as_dict(self) -> dict[str, Any]:
         """Every field as plain data, which is what `pointdrift evaluate --json` prints."""

@@ -10,12 +10,16 @@ from array_api_compat import array_namespace, device
 
 from pointdrift.errors import InputError
 from pointdrift.metrics.checkpoint import Checkpoint
+from pointdrift.metrics.frames import typical_radius
 from pointdrift.metrics.inputs import Clouds
 from pointdrift.metrics.workers import Workers
 from pointdrift.progress import progress
 
 _GUARD = 1e-9
-_MOST_UNMOVED = 0.5
+#: Mass that no level moves is free, as published, until moving it would add more than this share to the cost.
+_MOST_FREE = 0.05
+#: In larger shapes, the levels leave much of the mass unmoved even between two real ones.
+_MOST_RADIUS = 2.5
 #: exp of this is nothing beside the guard, and lower values would make slow, subnormal numbers.
 _LEAST_EXPONENT = -50.0
 #: How many point-to-point distances a batch holds: a CPU wants them in its cache, a GPU wants many.
@@ -28,7 +32,8 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
     Every point starts with unit mass. At each level, with K = exp(-4^j d²) for j = 7 ... -1, the points
     of A offer what they have left in proportion to K times what each point of B has left, and a point
     of B that is offered too much scales its offers down. `squared` is PVD's form: a last level with
-    K = 1, and d² in place of d as the cost. The cost is NaN if most of the mass never moves.
+    K = 1, and d² in place of d as the cost. The plain form takes that level only where much mass
+    is left, which would otherwise cost nothing.
     """
     xp = array_namespace(a, b)
     pairs, count, dimension = a.shape
@@ -38,7 +43,7 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
     supply, demand = xp.ones_like(a[:, :, :1]), xp.ones_like(b[:, :, :1])
     cost = xp.zeros_like(a[:, 0, 0])
     zero, one, least = (xp.asarray(x, dtype=a.dtype, device=device(a)) for x in (0, 1, _LEAST_EXPONENT))
-    for sharpness in [4.0**j for j in range(7, -2, -1)] + [0.0] * squared:
+    for sharpness in [4.0**j for j in range(7, -2, -1)] + [0.0]:
         kernel = xp.exp(xp.maximum(squares * -sharpness, least))
         offers = supply / (kernel.mT @ demand + _GUARD)
         offered = (kernel @ offers) * demand
@@ -46,7 +51,8 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
         supply = xp.maximum(supply - offers * (kernel.mT @ accepted), zero)
         demand = xp.maximum(demand - offered, zero)
         kernel *= squares if squared else xp.sqrt(squares)
-        cost += xp.sum(accepted * (kernel @ offers), axis=(1, 2))
+        added = xp.sum(accepted * (kernel @ offers), axis=(1, 2))
+        cost += added if sharpness or squared else xp.where(added > _MOST_FREE * cost, added, zero)
 
         # Points of B that are full take no further part, and soon most are.
         if (left := int(xp.max(xp.sum(demand > 0, axis=1)))) == 0:
@@ -57,8 +63,7 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
             xp.reshape(xp.take(xp.reshape(x, (-1, x.shape[2])), rows, axis=0), (pairs, left, -1))
             for x in (squares, demand)
         )
-    # Without PVD's last level, mass that is far from everything never moves, and so seems to cost nothing.
-    return xp.where(xp.mean(supply, axis=(1, 2)) > _MOST_UNMOVED, xp.nan, cost / count)
+    return cost / count
 
 
 def soft_matrix(
@@ -98,13 +103,21 @@ def soft_matrix(
                 costs[batch] = values
                 if not np.isfinite(values).all():
                     raise InputError(
-                        "The distances between these clouds are too large for soft matching, which reaches "
-                        "about 10 units. Rescale the clouds, or use protocol exact."
+                        "The distances between these clouds are too large for soft matching, which works in "
+                        "float32. Rescale the clouds, or use protocol exact."
                     )
                 bar.update(len(values))
                 checkpoint.save_if_due()
     costs[mirrored] = costs.T[mirrored]
     return costs
+
+
+def require_within_reach(reference: Clouds) -> None:
+    if (radius := typical_radius(reference)) > _MOST_RADIUS:
+        raise InputError(
+            f"reference: shapes about {2 * radius:.3g} units across are too large for soft matching, which "
+            f"takes up to {2 * _MOST_RADIUS:g}. Rescale the clouds to about 1, or use protocol exact."
+        )
 
 
 def require_matchable(on: Any, *sets: Clouds) -> None:

@@ -20,3 +20,16 @@ def distinct(values: pd.Series) -> str:
 
 def provenance(source: str, size: str) -> str:
     return f"Data: {source}. Size: {size}."
+
+
+def warnings_of(scores: pd.DataFrame) -> list[str]:
+    """A note for each warning in these rows of scores, which says whose it is."""
+    rows = scores.reindex(columns=["category", "method", "warnings"]).dropna()
+    methods: dict[tuple[str, str], dict[str, None]] = {}
+    for category, method, warnings in rows.itertuples(index=False):
+        for warning in warnings.splitlines():
+            methods.setdefault((category, warning), {})[METHODS.get(method, method)] = None
+    return [
+        f"Warning for {category} ({', '.join(names)}): {warning}"
+        for (category, warning), names in methods.items()
+    ]

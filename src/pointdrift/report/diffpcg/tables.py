@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from pointdrift.files import StrPath
-from pointdrift.report.diffpcg.labels import METHODS, PRIORS, distinct, provenance
+from pointdrift.report.diffpcg.labels import METHODS, PRIORS, distinct, provenance, warnings_of
 from pointdrift.report.diffpcg.stored import printed
 from pointdrift.report.table import Block, save_table
 
@@ -22,7 +22,7 @@ _SCORES: Columns = {
     "jsd": ("JSD ↓", 1e2, ".2f"),
 }
 _COSTS: Columns = {
-    "copy_measure": ("Copy measure", 1, ".2f"),
+    "copy_share": ("Copies, %", 100, ".0f"),
     "train_seconds": ("Training, s", 1, ".0f"),
     "sample_seconds": ("Sampling, s a shape", 1, ".2g"),
 }
@@ -45,6 +45,7 @@ _HEADINGS = {
 def _cells(rows: pd.DataFrame, columns: Columns) -> dict[str, str]:
     """The mean of each column, with the standard deviation where there are several rows."""
     cells = {}
+    rows = rows.reindex(columns=list(columns))  # Scores that an earlier release stored lack some.
     for name, (heading, scale, layout) in columns.items():
         values = rows[name].dropna() * scale
         shown = [values.mean(), values.std()][: len(values)]
@@ -66,6 +67,7 @@ def _score_blocks(scores: pd.DataFrame, names: Mapping[str, str], columns: Colum
         cells = [
             {"Category": category, "Model": names.get(method, method), "Samples": rows.samples.iloc[0]}
             | _cells(rows, columns)
+            | {"Copying": distinct(rows.reindex(columns=["copy_verdict"]).copy_verdict)}
             for (category, method), rows in frame.groupby(["category", "method"], sort=False)
         ]
         blocks.append(
@@ -85,14 +87,16 @@ def _score_notes(scores: pd.DataFrame) -> list[str]:
         + (f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."),
         "MMD-CD is × 10³, MMD-EMD and JSD × 10², COV and 1-NNA in %. With as many samples as references, "
         "the ideal 1-NNA is 50. The CSV has intervals, and the ideal for other counts.",
+        "Copying is the verdict of the test for copies of training shapes. The CSV gives its grounds.",
+        *warnings_of(scores),
     ]
 
 
 def generation_table(paths: Paths, scores: pd.DataFrame) -> None:
     notes = [
         *_score_notes(scores),
-        "The copy measure is about 1 for new shapes. The training set's row shows what perfect copies get at "
-        "this point count. Times are CPU seconds on a CPU and wall seconds on a GPU; these ran on: "
+        "The training set's row shows what perfect copies get at this point count. "
+        "Times are CPU seconds on a CPU and wall seconds on a GPU; these ran on: "
         f"{distinct(scores.train_device)}.",
         "The printed rows mix protocols, so they do not compare with ours or with one another. Their caption "
         "scales MMD-CD by 10², though the rows taken from earlier papers are at 10³, and JSD has no stated "
