@@ -20,6 +20,7 @@ from pointdrift.data.limits import LEAST_CLOUD_POINTS, LEAST_EXTENT, MOST_EXTENT
 from pointdrift.data.names import choose_category, listed
 from pointdrift.data.outliers import GAP, outliers
 from pointdrift.data.prepared import write_notes, write_split
+from pointdrift.data.sources import SOURCES
 from pointdrift.data.splits import SplitOf, listed_split, settle_splits, splits_within
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
@@ -191,10 +192,9 @@ def _file_shapes(
     layout = file_layout(container.names, plain_name(container.path), container.path)
     name = choose_category(category, layout.categories, str(container.path))
     entries, findings = layout.categories[name], []
-    if modelnet := layout.up == "z":
-        findings.append(
-            "ModelNet's files share no units or origin, so each was centred and scaled to size 1."
-        )
+    modelnet = layout.up == "z" and name in SOURCES["modelnet40"].categories
+    if modelnet and not published:
+        findings.append("Taken for ModelNet's files, which share no frame, and each centred and scaled to 1.")
     if layout.left_out:
         findings.append(f"Not read, as they are not shapes or repeat one's name: {listed(layout.left_out)}.")
     if all(entry.split is None for entry in entries) and (split_of := split_of or listed_split(container)):
