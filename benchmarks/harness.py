@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,19 @@ class Result:
     @property
     def ratio(self) -> float:
         return self.theirs / self.ours
+
+
+def growth(work: str, sizes: Sequence[float], costs: Sequence[float], unit: str) -> Result:
+    """The largest of three jobs, against the straight line through the costs of the two smaller ones.
+
+    Starting a process costs the same at every size, so the line counts it once. Where it is most of the
+    largest job, the costs show nothing about growth, and there is no target.
+    """
+    slope = max(0, (costs[1] - costs[0]) / (sizes[1] - sizes[0]))
+    expected = costs[1] + slope * (sizes[2] - sizes[1])
+    if costs[2] < 1.5 * costs[0]:
+        return Result(work, "a straight line (mostly fixed cost)", costs[2], expected, None, unit)
+    return Result(work, "a straight line", costs[2], expected, 0.8, unit)  # Timings are not exact.
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:

@@ -1,4 +1,4 @@
-"""Each step at one size and at ten times it. The peer is the smaller cost, times what the job grew by."""
+"""Each step at ten times its size. The peer is the cost that its runs at one and four times predict."""
 
 import tempfile
 from collections.abc import Iterator
@@ -10,13 +10,13 @@ import pandas as pd
 import yaml
 
 import pointdrift
-from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds, read
+from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds, growth, read
 from pointdrift.data.cloudsets import read_cloud_set
 from pointdrift.models.diffpcg import load_model
 from pointdrift.models.generation import reconstruct, sample
 from pointdrift.trajectories.store import read_trajectories, write_trajectories
 
-#: Costs by name, each with its unit and with the factor by which its job grows.
+#: Costs by name, each with its unit and with the power of the size that its work grows by.
 Costs = dict[str, tuple[float, str, int]]
 #: Rules by how their names start. The first match counts.
 STAGES = {
@@ -30,16 +30,15 @@ STAGES = {
     "the report": ("page", "animate", "record"),
     "figures and tables": ("",),
 }
-#: Timings are not exact.
-TARGET = 0.8
+FACTORS = 1, 4, 10
 
 
 def run(data: Path) -> Iterator[Result]:
     clouds = read(data, "ModelNet10/chair", 800)
     with tempfile.TemporaryDirectory() as scratch:
-        small, large = (measure(clouds, Path(scratch, str(factor)), factor) for factor in (1, 10))
-    for name, (cost, unit, growth) in large.items():
-        yield Result(name, f"{growth} × the smaller job", cost, growth * small[name][0], TARGET, unit)
+        runs = [measure(clouds, Path(scratch, str(factor)), factor) for factor in FACTORS]
+    for name, (_, unit, power) in runs[0].items():
+        yield growth(name, [factor**power for factor in FACTORS], [costs[name][0] for costs in runs], unit)
 
 
 def measure(clouds: np.ndarray, folder: Path, factor: int) -> Costs:
@@ -67,14 +66,14 @@ def workflow(clouds: np.ndarray, folder: Path, factor: int) -> Costs:
     }
     (folder / "config.yaml").write_text(yaml.safe_dump(settings))
     command = POINTDRIFT, "run", "--configfile", "config.yaml", "--cores", 1
-    costs = {"Workflow: a dry run": (command_cost(*command, "-n", cwd=folder)[0], "s", 10)}
+    costs = {"Workflow: a dry run": (command_cost(*command, "-n", cwd=folder)[0], "s", 1)}
     _, megabytes = command_cost(*command, cwd=folder)
     seconds, timings = dict.fromkeys(STAGES, 0.0), folder / "results" / "default" / "benchmarks"
     for file in timings.rglob("*.tsv"):
         stage = next(name for name in STAGES if str(file.relative_to(timings)).startswith(STAGES[name]))
         seconds[stage] += pd.read_csv(file, sep="\t").s.item()
-    costs |= {f"Workflow: {stage}": (cost, "s", 10) for stage, cost in seconds.items()}
-    return costs | {"Workflow: peak memory": (megabytes, "MB", 10)}
+    costs |= {f"Workflow: {stage}": (cost, "s", 1) for stage, cost in seconds.items()}
+    return costs | {"Workflow: peak memory": (megabytes, "MB", 1)}
 
 
 def package(clouds: np.ndarray, folder: Path, factor: int) -> Costs:
@@ -85,22 +84,22 @@ def package(clouds: np.ndarray, folder: Path, factor: int) -> Costs:
     np.save(folder / "first.npy", first)
     np.save(folder / "second.npy", second)
     commands = {
-        "sample": ([stored, "--shapes", shapes, "--points", 1024, "--out", "samples.parquet"], 10),
-        "evaluate": (["first.npy", "second.npy", "--threads", 1], 100),
-        "inspect": ([trajectories, "--out", "inspected"], 10),
+        "sample": ([stored, "--shapes", shapes, "--points", 1024, "--out", "samples.parquet"], 1),
+        "evaluate": (["first.npy", "second.npy", "--threads", 1], 2),
+        "inspect": ([trajectories, "--out", "inspected"], 1),
     }
     costs: Costs = {}
-    for name, (arguments, growth) in commands.items():
+    for name, (arguments, power) in commands.items():
         seconds, megabytes = command_cost(POINTDRIFT, name, *arguments, cwd=folder)
-        costs[f"`pointdrift {name}`"] = seconds, "s", growth
-        costs[f"`pointdrift {name}`: peak memory"] = megabytes, "MB", 10
+        costs[f"`pointdrift {name}`"] = seconds, "s", power
+        costs[f"`pointdrift {name}`: peak memory"] = megabytes, "MB", 1
     model, states = load_model(stored), read_trajectories(trajectories)
     calls = {
-        "`read_cloud_set`": (partial(read_cloud_set, folder / "chairs"), 10),
-        "`write_trajectories`": (partial(write_trajectories, folder / "copy.parquet", states), 10),
-        "`read_trajectories`": (partial(read_trajectories, trajectories), 10),
-        "`sample`": (partial(sample, model, shapes // 4, 1024, 0), 10),
-        "`reconstruct`": (partial(reconstruct, model, first[: shapes // 4], 1024, 0), 10),
-        "`evaluate`, CD": (partial(pointdrift.evaluate, first, second, "cd", threads=1), 100),
+        "`read_cloud_set`": (partial(read_cloud_set, folder / "chairs"), 1),
+        "`write_trajectories`": (partial(write_trajectories, folder / "copy.parquet", states), 1),
+        "`read_trajectories`": (partial(read_trajectories, trajectories), 1),
+        "`sample`": (partial(sample, model, shapes // 4, 1024, 0), 1),
+        "`reconstruct`": (partial(reconstruct, model, first[: shapes // 4], 1024, 0), 1),
+        "`evaluate`, CD": (partial(pointdrift.evaluate, first, second, "cd", threads=1), 2),
     }
     return costs | {f"Python: {name}": (cpu_seconds(call, 2), "s", n) for name, (call, n) in calls.items()}
