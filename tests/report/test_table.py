@@ -1,12 +1,21 @@
+import csv
 import shutil
 import subprocess
 
 import pandas as pd
 import pytest
 
-from pointdrift.report.table import Block, latex, markdown
+from pointdrift.report.table import Block, latex, markdown, save_table
 
-NAMES = ["my data (v2)", "données", "a$b_c", "<b>x</b>", r"50% & {more} \input{x} | ~#^", "[1] *"]
+NAMES = [
+    "my data (v2)",
+    "données",
+    "a$b_c",
+    "<b>x</b>",
+    r"50% & {more} \input{x} | ~#^",
+    "[1] *",
+    "δ 椅子 🙂",
+]
 BLOCK = Block("a$b_c", pd.DataFrame({"Name": NAMES, "ᾱ ↓": "1 ± 2"}))
 
 
@@ -22,8 +31,24 @@ def test_latex_compiles_with_any_names(tmp_path):
     preamble = (
         r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,graphicx}\begin{document}"
     )
-    (tmp_path / "a.tex").write_text(f"{preamble}\n{latex([BLOCK], NAMES)}\\end{{document}}")
+    scripts = [
+        " ".join(map(chr, range(start, start + 256))) for start in (0, 256, 512, 768, 1024, 8192, 8704)
+    ]
+    (tmp_path / "a.tex").write_text(f"{preamble}\n{latex([BLOCK], [*NAMES, *scripts])}\\end{{document}}")
     done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, text=True
+        ["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, errors="replace"
     )
     assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_latex_spells_greek_out_and_hides_no_character():
+    assert r"$\delta$ é [U+6905]" in latex([], ["δ e\u0301 椅"])
+
+
+def test_csv_holds_no_formula_and_keeps_numbers(tmp_path):
+    names = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "-1+1"]
+    data = pd.DataFrame({"=name": [*names, "a=b", "-0.5", None], "value": -1.5})
+    save_table([tmp_path / "table.csv"], data, [])
+    header, *rows = csv.reader((tmp_path / "table.csv").read_text().splitlines())
+    assert header == ["'=name", "value"]
+    assert rows == [[name, "-1.5"] for name in [*(f"'{name}" for name in names), "a=b", "-0.5", ""]]

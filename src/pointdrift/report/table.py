@@ -1,9 +1,11 @@
 """One table as CSV for programs, and as Markdown and LaTeX for readers."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
@@ -24,12 +26,23 @@ def save_table(
 ) -> None:
     """Write `data` to the .csv path, and `blocks` with `notes` to the .md and .tex paths."""
     writers = {
-        ".csv": lambda: data.to_csv(index=False),
+        ".csv": lambda: csv_text(data),
         ".md": lambda: markdown(blocks, notes),
         ".tex": lambda: latex(blocks, notes),
     }
     for path in paths:
         write_text(path, writers[Path(path).suffix]())
+
+
+def csv_text(data: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front, which marks it as text."""
+    guarded = {name: data[name].map(_csv_cell) for name in data.select_dtypes(exclude=["number", "bool"])}
+    return data.assign(**guarded).rename(columns=_csv_cell).to_csv(index=False)
+
+
+def _csv_cell(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and re.match(r"(?!-[\d.]+$)\s*[=+@-]", cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def markdown(blocks: Sequence[Block], notes: Sequence[str]) -> str:
@@ -71,10 +84,20 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text)
 
 
+#: LaTeX has no command for a Greek letter that looks like a Latin one.
+_GREEK_NAMES = (
+    r"\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi o \pi \rho "
+    r"\varsigma \sigma \tau \upsilon \varphi \chi \psi \omega "
+    r"A B \Gamma \Delta E Z H \Theta I K \Lambda M N \Xi O \Pi P \Sigma T \Upsilon \Phi X \Psi \Omega"
+)
+_GREEK = dict(zip("αβγδεζηθικλμνξοπρςστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ", _GREEK_NAMES.split(), strict=True))
 _MATH = {
-    "α": r"\alpha", "ᾱ": r"\bar\alpha", "β": r"\beta", "ε": r"\varepsilon", "σ": r"\sigma", "π": r"\pi",
-    "≈": r"\approx", "≤": r"\le", "≥": r"\ge", "√": r"\surd", "−": "-", "↑": r"\uparrow", "↓": r"\downarrow",
+    **_GREEK, "ᾱ": r"\bar\alpha", "≈": r"\approx", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "√": r"\surd",
+    "∞": r"\infty", "−": "-", "↑": r"\uparrow", "↓": r"\downarrow", "→": r"\to", "←": r"\leftarrow",
+    **{symbol: f"{{}}_{digit}" for digit, symbol in enumerate("₀₁₂₃₄₅₆₇₈₉")},
 }  # fmt: skip
+#: What pdflatex cannot set in T1: all but ASCII, most accented Latin letters and some punctuation.
+_UNSET = re.compile(r"[^ -~¡-žȘ-ț–—‘’“”…€]|[ĦħĸĿŀŉŦŧ]")
 _LATEX = {
     **{symbol: f"${command}$" for symbol, command in _MATH.items()},
     **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
@@ -84,4 +107,6 @@ _LATEX = {
 
 
 def _latex_text(text: str) -> str:
-    return text.translate(str.maketrans(_LATEX))
+    """A character that LaTeX cannot set is shown by its number, so that the table still compiles."""
+    text = unicodedata.normalize("NFC", " ".join(text.split())).translate(str.maketrans(_LATEX))
+    return _UNSET.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
