@@ -6,8 +6,11 @@ from pointdrift.report.figure import save_figure
 
 with job(snakemake):
     curves = measured(snakemake.input.curves)
+    seeds = curves.seed.nunique()
+    lines = f"Bold: the mean of {seeds} seeds. Faint: each seed." if seeds > 1 else "One seed."
     note = (
-        f"{provenance(distinct(curves.source), distinct(curves['size']))} Faint: raw. Solid: smoothed. "
-        f"{distinct(curves.shapes)} samples and references of {distinct(curves.points)} points."
+        f"{provenance(distinct(curves.source), distinct(curves['size']))} {lines} Not smoothed. "
+        f"{distinct(curves.shapes)} samples and references of {distinct(curves.points)} points. "
+        "The first snapshots may lie above the axis."
     )
     save_figure(training_figure(curves), snakemake.output, note)

@@ -3,15 +3,17 @@ import numpy as np
 from pointdrift.data.cloudsets import read_shapes
 from pointdrift.data.references import read_stack
 from pointdrift.job import job
+from pointdrift.report.diffpcg.labels import their_name
 from pointdrift.report.diffpcg.render import render_row
 
 with job(snakemake):
     inputs, params = snakemake.input, snakemake.params
     clouds, notes = read_stack(inputs.reference)
+    # Denser clouds look finer, so rows that are compared get no more points than the references have.
+    points = params.points if snakemake.wildcards.run == "dense" else min(params.points, clouds.shape[1])
     if path := params.theirs["path"] if params.theirs else inputs.get("ours"):
         clouds = read_shapes(path)
-    shown = [
-        np.random.default_rng(0).permutation(cloud)[: params.points] for cloud in clouds[: params.shapes]
-    ]
-    labels = {"category": notes["category"], "method": params.method, "source": notes["source"]}
+    shown = [np.random.default_rng(0).permutation(cloud)[:points] for cloud in clouds[: params.shapes]]
+    method = their_name(params.method) if params.theirs else params.method
+    labels = {"category": notes["category"], "method": method, "source": notes["source"]}
     render_row(snakemake.output[0], shown, notes["up"], params.pixels, params.rays, labels)

@@ -9,12 +9,14 @@ from pointdrift.job import job
 from pointdrift.measure.scoring import require_comparable, score_row
 from pointdrift.metrics.inputs import matched
 from pointdrift.parquet import read_parquet, write_parquet
+from pointdrift.report.diffpcg.labels import their_name
 
 with job(snakemake):
     inputs, params, target = snakemake.input, snakemake.params, Path(snakemake.output[0])
     references, notes = read_stack(inputs.reference)
     train = open_prepared(inputs.data).splits["train"]
-    row = {"category": notes["category"], "method": params.method, "seed": params.seed}
+    method = their_name(params.method) if params.theirs else params.method
+    row = {"category": notes["category"], "method": method, "seed": params.seed}
     if inputs.get("samples"):
         samples, made = read_stack(inputs.samples)
         made |= read_parquet(inputs.curves)[1]

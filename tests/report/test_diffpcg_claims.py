@@ -8,12 +8,15 @@ from pointdrift.report.diffpcg.stored import printed
 PAPER_SIZE = {"source": "ShapeNet PC15k", "size": "full"}
 
 
-def claims(ours=0.55, rivals=0.8, coverage=0.5, error=1e-3, accuracy=0.95, made=PAPER_SIZE):
-    """The verdicts on a run in which every claim holds, unless an argument says otherwise."""
+def claims(ours=0.55, rivals=0.8, coverage=0.5, error=1e-3, accuracy=0.95, made=PAPER_SIZE, worse=None):
+    """The verdicts on a run in which every claim holds, unless an argument says otherwise.
+
+    `worse` has, for each protocol in the order listed, what it adds to 1-NNA-EMD.
+    """
     rows = []
     for category in ("airplane", "chair", "car"):
         for method, nna in {"cnf": ours, "gaussian": rivals, "pointnet": rivals}.items():
-            row = {"category": category, "method": method, "protocol": "exact", "nna_chance": 0.5}
+            row = {"category": category, "method": method, "nna_chance": 0.5}
             for name in ("nna_cd", "nna_emd", "cov_cd", "cov_emd"):
                 value = nna if name.startswith("nna") else coverage
                 row |= {name: value, f"{name}_low": value - 0.02, f"{name}_high": value + 0.02}
@@ -37,7 +40,12 @@ def claims(ours=0.55, rivals=0.8, coverage=0.5, error=1e-3, accuracy=0.95, made=
         for name, shapes in [("ModelNet10", 908), ("ModelNet40", 2468)]
         for encoder, value in [("trained", accuracy), ("untrained", 0.7)]
     ]
-    return diffpcg.diffpcg_claims(pd.DataFrame(rows).assign(**made), errors, pd.DataFrame(accuracies))
+    scores = pd.DataFrame(rows).assign(**made)
+    scores = pd.concat(
+        scores.assign(protocol=protocol, nna_emd=scores.nna_emd + more * (scores.method == "cnf"))
+        for protocol, more in (worse or {"exact": 0, "pvd": 0}).items()
+    )
+    return diffpcg.diffpcg_claims(scores, errors, pd.DataFrame(accuracies))
 
 
 def verdicts(found, words):
@@ -81,3 +89,16 @@ def test_the_printed_ablation_is_judged_by_its_own_figures(monkeypatch):
     table.loc[table.method == "Gaussian", ["cov_cd", "cov_emd", "nna_cd"]] = ["0", "0", "100"]
     monkeypatch.setattr(diffpcg, "printed", lambda number: table if number == 2 else printed(number))
     assert verdicts(claims(), "every score") == {Verdict.HOLDS}
+
+
+def test_the_order_of_the_protocols_changes_no_claim():
+    worse = {"exact": 0, "pvd": 0.4, "dpm": 0.1}
+    assert repr(claims(worse=worse)) == repr(claims(worse=dict(reversed(worse.items()))))
+
+
+def test_a_printed_emd_is_judged_under_each_published_protocol_and_never_the_exact_one():
+    words = "Table 1: Diff-PCG's 1-NNA-EMD"
+    found = claims(worse={"exact": 0, "pvd": 0.4, "dpm": 0})
+    for protocol, expected in {"exact": set(), "pvd": {Verdict.FAILS}, "dpm": {Verdict.HOLDS}}.items():
+        assert verdicts([claim for claim in found if f"protocol {protocol}" in claim.rule], words) == expected
+    assert verdicts(claims(worse={"exact": 0}), words) == {Verdict.UNTESTABLE}

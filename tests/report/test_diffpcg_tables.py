@@ -8,9 +8,20 @@ RELEASED = {
     **dict.fromkeys(
         ["mmd_cd", "mmd_emd", "cov_cd", "cov_emd", "nna_cd", "nna_emd", "nna_chance", "jsd"], 0.5
     ),
-    **{"category": "mug", "method": "cnf", "seed": 0, "protocol": "exact", "source": "mugs", "split": "val"},
-    **{"size": "small", "samples": 9, "references": 9, "points": 64, "copy_measure": 0.89},
-    **{"train_seconds": 1.0, "sample_seconds": 1.0, "train_device": "cpu"},
+    "category": "mug",
+    "method": "cnf",
+    "seed": 0,
+    "protocol": "exact",
+    "source": "mugs",
+    "split": "val",
+    "size": "small",
+    "samples": 9,
+    "references": 9,
+    "points": 64,
+    "copy_measure": 0.89,
+    "train_seconds": 1.0,
+    "sample_seconds": 1.0,
+    "train_device": "cpu",
 }
 TODAY = RELEASED | {
     "method": "gaussian",

@@ -53,9 +53,8 @@ def evaluate(
             checkpoint=checkpoint,
         )
     except InputError as error:
-        name, _, cause = str(error).partition(": ")
-        message = f"{paths[name]}: {cause}" if name in paths else f"{samples} against {reference}: {error}"
-        raise InputError(message) from error
+        files = "; ".join(f"{name}: {path}" for name, path in paths.items())
+        raise InputError(f"{error} ({files})") from error
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr, flush=True)
         os._exit(130)  # An ordinary exit would wait for the solvers that are running.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pointdrift.metrics.protocols import PROTOCOLS
 from pointdrift.metrics.statistics import wilson
 from pointdrift.report.claims.rules import (
     Claim,
@@ -25,13 +26,17 @@ _NAMES = {"nna_cd": "1-NNA-CD", "nna_emd": "1-NNA-EMD", "cov_cd": "COV-CD", "cov
 _POINTS, _RATIO = 5, 1.25
 
 
+def main_protocol(scores: pd.DataFrame) -> str:
+    """The protocol for all but printed EMD scores: `exact` if it was run, whatever the order of the list."""
+    return min(scores.protocol, key=list(PROTOCOLS).index)
+
+
 def diffpcg_claims(scores: pd.DataFrame, errors: pd.DataFrame, accuracies: pd.DataFrame) -> list[Claim]:
-    """Scores come from the first protocol listed."""
-    scores = scores[scores.protocol == scores.protocol.iloc[0]]
+    own = scores[scores.protocol == main_protocol(scores)]
     return [
-        *_against(scores, "gaussian", "§4.3, Table 2", "The CNF prior beats the Gaussian prior"),
+        *_against(own, "gaussian", "§4.3, Table 2", "The CNF prior beats the Gaussian prior"),
         _printed_ablation(),
-        *_against(scores, "pointnet", "§1, §3.1", "The PVCNN design beats DPM's PointNet design"),
+        *_against(own, "pointnet", "§1, §3.1", "The PVCNN design beats DPM's PointNet design"),
         untestable(
             Said(PAPER, "§1", "Training is more stable than earlier methods'"),
             "the paper defines no measure of stability",
@@ -89,7 +94,13 @@ def _unlike_paper(rows: pd.DataFrame) -> str:
 
 
 def _printed_scores(scores: pd.DataFrame, table: int, name: str, method: str) -> Iterator[Claim]:
-    """MMD and JSD are left out, because their printed scales are in doubt."""
+    """MMD and JSD are left out, because their printed scales are in doubt.
+
+    Published EMDs are soft matchings, and the paper does not say which. So each one that was run is judged.
+    """
+    soft = [
+        name for name, rules in PROTOCOLS.items() if rules.emd != "exact" and name in set(scores.protocol)
+    ]
     for row in printed(table).query("method == @name").itertuples():
         runs = scores[(scores.category == row.category) & (scores.method == method)]
         if reason := _unlike_paper(runs):
@@ -102,7 +113,12 @@ def _printed_scores(scores: pd.DataFrame, table: int, name: str, method: str) ->
             value = float(getattr(row, score))
             said = Said(PAPER, f"Table {table}", f"{name}'s {label} is {value:g} (printed)", row.category)
             judge, slack = (below, _POINTS) if score.startswith("nna") else (above, -_POINTS)
-            yield judge(said, f"our {label}", _share(runs, score), value + slack)
+            protocols = soft if score.endswith("emd") else [main_protocol(scores)]
+            if not protocols:
+                yield untestable(said, "published EMDs are not exact, and this run has no published protocol")
+            for protocol in protocols:
+                found = _share(runs[runs.protocol == protocol], score)
+                yield judge(said, f"our {label} under protocol {protocol}", found, value + slack)
 
 
 def _printed_errors(summary: pd.DataFrame) -> Iterator[Claim]:

@@ -6,11 +6,9 @@ from matplotlib.figure import Figure
 from pointdrift.report.diffpcg.labels import PRIORS
 from pointdrift.report.figure import new_figure
 
-#: TensorBoard's default, which the paper uses.
-SMOOTHING = 0.6
-
 
 def training_figure(curves: pd.DataFrame) -> Figure:
+    """Nothing is smoothed: a moving average would carry the first, very poor snapshot into all the others."""
     categories = curves.groupby("category", sort=False)
     columns = min(3, len(categories))
     rows = -(-len(categories) // columns)
@@ -20,7 +18,7 @@ def training_figure(curves: pd.DataFrame) -> Figure:
         for colour, (variant, name) in zip(("C1", "C0"), PRIORS.items(), strict=True):
             seeds = frame[frame.variant == variant].pivot(index="step", columns="seed", values="mmd_cd") * 1e3
             axes.plot(seeds, color=colour, alpha=0.3, linewidth=0.9)
-            axes.plot(seeds.mean(axis=1).ewm(alpha=1 - SMOOTHING).mean(), color=colour, label=name)
+            axes.plot(seeds.mean(axis=1), color=colour, marker="o", markersize=2.5, label=name)
         axes.set(title=category, xlabel="Training step", ylabel="MMD-CD × 10³")
         # The first snapshots are so poor that they would flatten the rest.
         axes.set_ylim(0.95e3 * frame.mmd_cd.min(), 1.5e3 * frame.mmd_cd.quantile(0.8))

@@ -8,10 +8,18 @@ METHODS = {
     "pointnet": "PointNet (DPM)",
     "tuned": "Tuned",
     "train": "Training set",
-    "reference": "Real",
+    "reference": "Held-out shapes",
     "reconstructed": "Diff-PCG",
 }
 PRIORS = {"gaussian": "Gaussian prior", "cnf": "CNF prior"}
+RECONSTRUCTIONS = {**METHODS, "reference": "Input"}
+
+
+def their_name(name: str) -> str:
+    """Another method's name, marked where it could be taken for one of our own rows."""
+    ours = {word.casefold() for word in (*METHODS, *METHODS.values(), *RECONSTRUCTIONS.values())}
+    mark = " (compared)"
+    return name + mark if name.strip().casefold() in ours or name.endswith(mark) else name
 
 
 def distinct(values: pd.Series) -> str:
@@ -20,16 +28,3 @@ def distinct(values: pd.Series) -> str:
 
 def provenance(source: str, size: str) -> str:
     return f"Data: {source}. Size: {size}."
-
-
-def warnings_of(scores: pd.DataFrame) -> list[str]:
-    """A note for each warning in these rows of scores, which says whose it is."""
-    rows = scores.reindex(columns=["category", "method", "warnings"]).dropna()
-    methods: dict[tuple[str, str], dict[str, None]] = {}
-    for category, method, warnings in rows.itertuples(index=False):
-        for warning in warnings.splitlines():
-            methods.setdefault((category, warning), {})[METHODS.get(method, method)] = None
-    return [
-        f"Warning for {category} ({', '.join(names)}): {warning}"
-        for (category, warning), names in methods.items()
-    ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from pointdrift.files import StrPath
-from pointdrift.report.diffpcg.labels import METHODS, PRIORS, distinct, provenance, warnings_of
+from pointdrift.report.diffpcg.labels import METHODS, PRIORS, distinct, provenance
 from pointdrift.report.diffpcg.stored import printed
 from pointdrift.report.table import Block, save_table
 
@@ -74,6 +74,19 @@ def _score_blocks(scores: pd.DataFrame, names: Mapping[str, str], columns: Colum
             Block(f"Measured here: {distinct(frame.source)}; protocol {protocol}", pd.DataFrame(cells))
         )
     return blocks
+
+
+def warnings_of(scores: pd.DataFrame) -> list[str]:
+    """A note for each warning in these rows of scores, which says whose it is."""
+    rows = scores.reindex(columns=["category", "method", "warnings"]).dropna()
+    methods: dict[tuple[str, str], dict[str, None]] = {}
+    for category, method, warnings in rows.itertuples(index=False):
+        for warning in warnings.splitlines():
+            methods.setdefault((category, warning), {})[METHODS.get(method, method)] = None
+    return [
+        f"Warning for {category} ({', '.join(names)}): {warning}"
+        for (category, warning), names in methods.items()
+    ]
 
 
 def _score_notes(scores: pd.DataFrame) -> list[str]:
