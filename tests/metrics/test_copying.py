@@ -141,6 +141,11 @@ def test_heavy_noise_does_not_clear_copies(data):
     assert copy_test(noisy(train[:30, POINTS:], 0.05), train[:, :POINTS], reference)["copying"] is not False
 
 
+def test_a_few_points_of_each_training_shape_are_exact_copies():
+    samples = [cloud[:32] for cloud in shuffled(mugs(0, 0, 0.05))]
+    assert copy_test(samples, mugs(0, 0, 0.05), mugs(1, 0, 0.05))["copy_share"] == 1
+
+
 def test_exact_copies_are_told_even_among_identical_mugs():
     assert copy_test(shuffled(mugs(0, 0, 0)), mugs(0, 0, 0), mugs(1, 0, 0))["copy_share"] == 1
 

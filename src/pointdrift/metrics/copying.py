@@ -58,8 +58,9 @@ def copy_test(samples: Clouds, train: Clouds, reference: Clouds, threads: int | 
         spacing = np.array(list(workers.map_brief(_spacing, judged)))
         floors = spacing + list(workers.map_brief(_spacing, [halves[row] for row in sources]))
     exact = np.zeros(len(judged), bool)
+    holders = _holders(judged, train)  # A few points of a dense shape may be nearer to another's half.
     for row in np.flatnonzero(~is_fresh):
-        exact[row] = _is_part_of(judged[row], train[sources[row]], spacing[row])
+        exact[row] = _is_part_of(judged[row], train[holders.get(row, sources[row])], spacing[row])
     is_unseen = (group == "unseen") & ~exact
     if not is_unseen.any():
         raise InputError(
@@ -171,6 +172,21 @@ def _spacing(cloud: np.ndarray) -> float:
     from scipy.spatial import KDTree
 
     return float(np.mean(KDTree(cloud).query(cloud, 2)[0][:, 1] ** 2)) if len(cloud) > 1 else 0.0
+
+
+def _holders(clouds: Clouds, train: Clouds) -> dict[int, int]:
+    """By the index of a cloud, a training shape that has its first eight points, if there is one."""
+
+    def keys(cloud: np.ndarray) -> np.ndarray:
+        return np.sum([np.pi**power * axis.astype(float) for power, axis in enumerate(cloud.T)], axis=0)
+
+    wanted, found = np.array([np.resize(keys(cloud[:8]), 8) for cloud in clouds]), {}
+    for index, cloud in enumerate(train):
+        held, rows = np.sort(keys(cloud)), np.arange(len(clouds))
+        for column in wanted.T:
+            rows = rows[held.take(held.searchsorted(column[rows]), mode="clip") == column[rows]]
+        found |= dict.fromkeys(rows.tolist(), index)
+    return found
 
 
 def _is_part_of(cloud: np.ndarray, whole: np.ndarray, spacing: float) -> bool:

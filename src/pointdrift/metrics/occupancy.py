@@ -21,7 +21,7 @@ def divergence(samples: Clouds, reference: Clouds, protocol: Protocol) -> tuple[
     radius, origin = protocol.jsd_radius, np.zeros(reference[0].shape[1])
     if radius is None:
         kept = _without_strays(reference)
-        centre = sum(_by_axis(cloud).sum(axis=1) for cloud in kept) / sum(map(len, kept))
+        centre = np.sum([_by_axis(cloud).sum(axis=1) for cloud in kept], axis=0) / sum(map(len, kept))
         radius = _radii(kept, centre).max() or _radii(samples, centre).max() or 1.0
         strays = sum(map(len, reference)) - sum(map(len, kept))
         warning = f"The references have stray points, far from all the others ({strays:,}). Check that set."

@@ -22,9 +22,9 @@ _SCORES: Columns = {
     "jsd": ("JSD ↓", 1e2, ".2f"),
 }
 _COSTS: Columns = {
-    "copy_share": ("Copies, %", 100, ".0f"),
     "train_seconds": ("Training, s", 1, ".0f"),
     "sample_seconds": ("Sampling, s a shape", 1, ".2g"),
+    "copy_share": ("Copies, %", 100, ".0f"),
 }
 _ERRORS: Columns = {
     "cd": ("CD ↓", 1e3, "#.4g"),
