@@ -59,7 +59,7 @@ def copy_test(samples: Clouds, train: Clouds, reference: Clouds, threads: int | 
         floors = spacing + list(workers.map_brief(_spacing, [halves[row] for row in sources]))
     exact = np.zeros(len(judged), bool)
     holders = _holders(judged, train)  # A few points of a dense shape may be nearer to another's half.
-    for row in np.flatnonzero(~is_fresh):
+    for row in np.flatnonzero(~is_fresh).tolist():
         exact[row] = _is_part_of(judged[row], train[holders.get(row, sources[row])], spacing[row])
     is_unseen = (group == "unseen") & ~exact
     if not is_unseen.any():
@@ -180,7 +180,8 @@ def _holders(clouds: Clouds, train: Clouds) -> dict[int, int]:
     def keys(cloud: np.ndarray) -> np.ndarray:
         return np.sum([np.pi**power * axis.astype(float) for power, axis in enumerate(cloud.T)], axis=0)
 
-    wanted, found = np.array([np.resize(keys(cloud[:8]), 8) for cloud in clouds]), {}
+    wanted = np.array([np.resize(keys(cloud[:8]), 8) for cloud in clouds])
+    found: dict[int, int] = {}
     for index, cloud in enumerate(train):
         held, rows = np.sort(keys(cloud)), np.arange(len(clouds))
         for column in wanted.T:
