@@ -4,56 +4,102 @@ import ast
 import hashlib
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
+from typing import Any
 
-_SOURCE = Path(__file__).resolve().parents[1]
-#: These decide how a job reports and where it writes, never what it computes.
-_NEUTRAL = {"errors", "files", "gpus", "job", "progress", "code_digest"}
+_PACKAGE = Path(__file__).resolve().parent
+#: These decide how a job reports and stores, never what it computes.
+_NEUTRAL = ("errors.", "files.", "gpus.", "job.", "progress.", "code_digest.", "parquet.", "models.storage.")
 
 
+@cache
 def code_digest(path: Path) -> str:
     """Digest the syntax trees of a file and of every pointdrift module it imports, however indirectly.
 
-    Comments, docstrings and formatting do not count.
+    Comments, docstrings, formatting, the wording of messages and Python's version do not count.
     """
+    trees = sorted(_parse(file)[0] for file in files_behind(path))
+    return hashlib.sha256("".join(trees).encode()).hexdigest()[:16]
+
+
+def files_behind(path: Path) -> set[Path]:
     seen, waiting = set(), [path]
     while waiting:
         if (file := waiting.pop()) not in seen:
             seen.add(file)
-            waiting.extend(_parse(file)[1])
-    return hashlib.sha256("".join(sorted(_parse(file)[0] for file in seen)).encode()).hexdigest()[:16]
+            waiting.extend(found for name in _parse(file)[1] for found in _locate(name))
+    return seen
 
 
 @cache
-def _parse(file: Path) -> tuple[str, list[Path]]:
-    tree = ast.parse(file.read_bytes())
-    imported: list[Path] = []
-    for node in _statements(tree):
-        if isinstance(node, ast.Import):
-            imported.extend(path for alias in node.names for path in _locate(alias.name))
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names = [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-            imported.extend(path for name in names for path in _locate(name))
-    return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), imported
+def _parse(file: Path) -> tuple[str, set[str]]:
+    """The digest of a file's tree, and the dotted names that it may import."""
+    package = ".".join(file.relative_to(_PACKAGE.parent).parts[:-1]) if file.is_relative_to(_PACKAGE) else ""
+    nodes: list[ast.AST] = []
+    tree = _outline(ast.parse(file.read_bytes()), nodes)
+    return hashlib.sha256(repr(tree).encode()).hexdigest(), set(_imported(nodes, package))
 
 
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Every statement under `node`. Docstrings are dropped from the tree on the way."""
-    for field in ("body", "orelse", "handlers", "finalbody", "cases"):
-        children = getattr(node, field, [])
-        children[:] = [child for child in children if not _is_docstring(child)]
-        for child in children:
-            yield child
-            yield from _statements(child)
+def _outline(node: Any, seen: list[ast.AST], message: bool = False) -> Any:
+    """A tree as nested lists, without empty fields, since each Python adds some. `seen` gathers its nodes."""
+    if isinstance(node, list):
+        return [outline for child in node if (outline := _outline(child, seen, message)) != []]
+    if not isinstance(node, ast.AST):
+        return node
+    seen.append(node)
+    match node:
+        case ast.Expr(value=ast.Constant()):
+            return []
+        case ast.If(test=ast.Name(id="TYPE_CHECKING")):
+            return _outline(node.orelse, seen)
+        case ast.Constant(value=str()) | ast.JoinedStr() if message:
+            seen.extend(ast.walk(node))
+            return []
+        case ast.Raise() | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id="log")))):
+            message = True
+    fields = ((name, _outline(value, seen, message)) for name, value in ast.iter_fields(node))
+    return [type(node).__name__, *(field for field in fields if field[1] not in (None, []))]
 
 
-def _is_docstring(node: ast.AST) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _imported(nodes: list[ast.AST], package: str) -> Iterator[str]:
+    aliases = {
+        node.asname or node.name
+        for node in nodes
+        if isinstance(node, ast.alias) and node.name == "pointdrift"
+    }
+    for node in nodes:
+        match node:
+            case ast.Import():
+                yield from (alias.name for alias in node.names)
+            case ast.ImportFrom() if package or not node.level:
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (f"{module}.{alias.name}" for alias in node.names)
+            case ast.Attribute(value=ast.Name(id=name)) if name in aliases | {"pointdrift"}:
+                yield f"pointdrift.{node.attr}"
+            case ast.Call(args=[ast.Constant(value=str(name)), *_]) if "import" in ast.unparse(node.func):
+                yield resolve_name(name, package) if package else name
 
 
-def _locate(module: str) -> list[Path]:
-    package, _, rest = module.partition(".")
-    if package != "pointdrift" or not rest or rest in _NEUTRAL:
+@cache
+def _locate(name: str) -> list[Path]:
+    """The files that run when a dotted name is imported. The top package only hands names on."""
+    package, *parts = name.split(".")
+    if package != "pointdrift" or not parts or f"{'.'.join(parts)}.".startswith(_NEUTRAL):
         return []
-    file = _SOURCE.joinpath(*module.split(".")).with_suffix(".py")
-    return [file] if file.is_file() else []
+    stems = [_PACKAGE.joinpath(*parts[: end + 1]) for end in range(len(parts))]
+    files = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
+    exported = [
+        f"{node.module}.{alias.name}"
+        for node in ast.walk(_top_package())
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        if parts[0] in (alias.asname or alias.name, "*")
+    ]
+    behind = [file for origin in exported if origin != name for file in _locate(origin)]
+    return [*filter(Path.is_file, files), *behind]
+
+
+@cache
+def _top_package() -> ast.Module:
+    return ast.parse((_PACKAGE / "__init__.py").read_bytes())
