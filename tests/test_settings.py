@@ -26,6 +26,8 @@ def test_a_users_values_are_layered_over_the_defaults():
         ({"injected": {"configs": []}}, "injected.configs is \\[\\]"),
         ({"diffpcg": {"variants": ["cnf", "cnf"]}}, "'cnf' is listed twice"),
         ({"diffpcg": {"compare": {"cnf": "x"}}}, "'cnf' is taken"),
+        ({"name": 1.10}, "name is 1.1: should be text, in quotes"),
+        ({"injected": {"epochs": "2.000"}}, "injected.epochs: 2.000 may mean 2 or 2000"),
         ({"name": "../up"}, "name: .*slash"),
     ],
 )
@@ -34,7 +36,7 @@ def test_bad_settings_name_the_file_and_the_key(overrides, message):
         load_settings(overrides, "mine.yaml")
 
 
-@pytest.mark.parametrize("preset", ["smoke", "paper", "as-published"])
+@pytest.mark.parametrize("preset", ["smoke", "paper", "modelnet", "as-published"])
 def test_each_preset_is_valid_and_has_its_own_name(preset):
     assert load_settings(yaml.safe_load((PROJECT / "config" / f"{preset}.yaml").read_bytes())).name == preset
 

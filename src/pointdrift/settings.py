@@ -2,12 +2,24 @@
 
 import difflib
 import json
+import re
+import reprlib
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from pointdrift.errors import InputError
 from pointdrift.files import PROJECT
@@ -46,9 +58,7 @@ Source = Literal[
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -59,6 +69,14 @@ class Section(BaseModel):
                 hint = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(cls.model_fields)}"
                 raise ValueError(f"unknown key {key!r}; {hint}")
         return values
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _plain_number(cls, value: Any, info: ValidationInfo) -> Any:
+        is_text = cls.model_fields[info.field_name or ""].annotation is str
+        if not is_text and isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}[.,]000", value):
+            raise ValueError(f"{value} may mean {value[:-4]} or {value[:-4]}000; write one of these")
+        return value
 
 
 class NamedFile(Section):
@@ -91,7 +109,7 @@ class Scoring(Section):
     points: Literal["auto"] | Annotated[int, Field(ge=16, le=16_384)]
     """Points a shape; `auto` is 1,024 at size `small` and otherwise 2,048, or all the data has if fewer."""
     shapes: Literal["auto", "all"] | Annotated[int, Field(ge=2)]
-    """The most references, with as many samples; `auto` is 100 at size `small` and `all` otherwise."""
+    """The most references, with as many samples; `auto` is 100 at size `small`, and else up to 5,000."""
     protocols: Choices[Literal["exact", "pointflow", "pvd", "dpm"]]
     """How distances are defined."""
 
@@ -110,7 +128,7 @@ class LabelledShapes(Section):
 
 class DiffPcg(Section):
     data: Text
-    """`builtin`, `shapenet-pc15k`, `shapenet-core`, or a folder, archive or HDF5 file."""
+    """`builtin`, a public set such as `modelnet10` or `shapenet-pc15k`, or a folder, archive or HDF5 file."""
     up: Literal["auto"] | Axis
     """The data's vertical axis; `auto` is z for ModelNet's own files and y otherwise."""
     categories: Literal["auto"] | Choices[Text]
@@ -145,7 +163,7 @@ class Render(Section):
     rays: int = Field(ge=1, le=1024)
     """Samples a pixel."""
     points: int = Field(ge=16, le=65_536)
-    """Points of a rendered sample."""
+    """Points of a sample in Figure 1. Figures that compare methods use no more than the references have."""
 
 
 class Settings(Section):
@@ -168,11 +186,14 @@ class Settings(Section):
         return self
 
 
-def load_settings(overrides: Mapping[str, Any], origin: str = "the configuration") -> Settings:
-    """Layer `overrides` over the defaults. `origin` names their file in the error message."""
+def load_settings(
+    overrides: Mapping[str, Any] | list[Mapping[str, Any]], origin: str = "the configuration"
+) -> Settings:
+    """Layer `overrides`, or each in turn, over the defaults. `origin` names their file in an error."""
+    layers = overrides if isinstance(overrides, list) else [overrides]
     defaults = yaml.safe_load(Path(PROJECT, "config", "config.yaml").read_bytes())
     try:
-        return Settings.model_validate(_layer(defaults, overrides))
+        return Settings.model_validate(reduce(_layer, layers, defaults))
     except ValidationError as error:
         raise InputError(f"{origin}: {_explain(error)}\nconfig/README.md lists the settings.") from None
 
@@ -194,8 +215,9 @@ def _explain(error: ValidationError) -> str:
         keys = [key for key in fault["loc"] if isinstance(key, str) and key.isidentifier() and key.islower()]
         key = ".".join(key for key in keys if key != "str")
         if fault["type"] != "value_error":
-            key = f"{key} is {fault['input']!r}"
-        faults.setdefault(key, []).append(fault["msg"].removeprefix("Value error, ").removeprefix("Input "))
+            key = f"{key} is {reprlib.repr(fault['input'])}"
+        cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        faults.setdefault(key, []).append(cause.replace("a valid string", "text, in quotes"))
     return "\n".join(f"{key}: {', or '.join(causes)}".removeprefix(": ") for key, causes in faults.items())
 
 

@@ -10,17 +10,14 @@ import typer
 
 from pointdrift.errors import InputError
 from pointdrift.files import PROJECT
-
-# Snakemake's `code` trigger goes by a script's date, so reinstalling would retrain everything.
-# Each rule has a digest of its code among its parameters instead.
-_RERUNS = ["--rerun-triggers", "mtime", "params", "input", "software-env", "--rerun-incomplete"]
+from pointdrift.settings_file import read_settings_file
 
 
 def run(
     context: typer.Context,
     preset: Annotated[
         str | None,
-        typer.Option(help="Shipped settings: paper, as-published or smoke. A --configfile overrides them."),
+        typer.Option(help="Shipped settings: paper, modelnet, as-published or smoke. Yours override them."),
     ] = None,
     configfile: Annotated[list[Path] | None, typer.Option(help="Your settings. May be repeated.")] = None,
     profile: Annotated[
@@ -30,6 +27,9 @@ def run(
     partition: Annotated[str | None, typer.Option(help="SLURM partition of CPU jobs.")] = None,
     gpu_partition: Annotated[str | None, typer.Option(help="SLURM partition of GPU jobs, or none.")] = None,
     account: Annotated[str | None, typer.Option(help="SLURM account.")] = None,
+    gres: Annotated[
+        str | None, typer.Option(help="What a GPU job asks SLURM for, such as gpu:a100:1.")
+    ] = None,
     max_minutes: Annotated[int | None, typer.Option(min=1, help="The partitions' time limit.")] = None,
     restart: Annotated[
         bool, typer.Option("--restart", help="First remove the lock that a killed run left in this folder.")
@@ -38,12 +38,12 @@ def run(
     """Run the workflow in this folder. Targets and all other arguments go to Snakemake."""
     files = [*([_preset(preset)] if preset else []), *(configfile or [])]
     for file in files:
-        if not file.is_file():
-            raise InputError(f"{file}: no such file. Give the path of a YAML file of settings.")
+        read_settings_file(file)  # Snakemake reads it first, and names no line, or hangs on nested aliases.
     cluster = {
         "partition": partition,
         "gpu_partition": gpu_partition,
         "account": account,
+        "gres": gres,
         "max_minutes": max_minutes,
     }
     for name, value in cluster.items():
@@ -55,7 +55,7 @@ def run(
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile")]
     if files:
         command += ["--configfile", *(str(file.resolve()) for file in files)]
-    command += _RERUNS
+    command += ["--rerun-incomplete"]
     for name in profile or []:
         command += ["--profile", _profile(name)]
     if not profile:
