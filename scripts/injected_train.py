@@ -3,7 +3,6 @@ from pointdrift.job import job
 from pointdrift.models.mlp import save_models
 from pointdrift.parquet import write_parquet
 from pointdrift.training.injected import train_seeds
-from pointdrift.training.injected_recipes import RECIPES
 
 with job(snakemake):
     data, config, epochs = (
@@ -11,7 +10,7 @@ with job(snakemake):
         snakemake.wildcards.config,
         snakemake.params.epochs,
     )
-    models, losses = train_seeds(data, RECIPES[config], epochs, snakemake.params.seeds)
+    models, losses = train_seeds(data, snakemake.params.recipe, epochs, snakemake.params.seeds)
     notes = {**data.notes, "config": config, "epochs": epochs, "extent": data.extent}
     save_models(snakemake.output.model, models, notes)
     write_parquet(snakemake.output.loss, losses, notes)

@@ -8,10 +8,10 @@ from pointdrift.parquet import write_parquet
 
 with job(snakemake):
     name, file = snakemake.params.name, snakemake.params.file
-    if file or snakemake.input:
+    if table := file or snakemake.input.get("download"):
         from pointdrift.data.text_points import read_planar
 
-        points = read_planar(file or snakemake.input[0], name)
+        points = read_planar(table, name)
     else:
         points = packaged_datasaurus(name)
     notes = {"name": name, "source": Path(file).name if file else "Datasaurus"}

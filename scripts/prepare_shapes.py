@@ -10,7 +10,7 @@ from pointdrift.errors import InputError
 from pointdrift.job import job
 
 with job(snakemake):
-    inputs, wildcards, target = snakemake.input, snakemake.wildcards, Path(snakemake.output[0])
+    inputs, wildcards, target = snakemake.input, snakemake.wildcards, Path(snakemake.output[0]).parent
     published = not snakemake.params.path
     try:
         prepare(

@@ -9,12 +9,11 @@ from pointdrift.models.diffpcg import save_model, save_snapshots
 from pointdrift.parquet import write_parquet
 from pointdrift.training.checkpoints import clear_checkpoints
 from pointdrift.training.diffpcg import train
-from pointdrift.training.recipes import recipe
 
 with job(snakemake):
     params, output = snakemake.params, snakemake.output
     device = choose_device(params.device, params.threads)
-    categories = [open_prepared(path) for path in snakemake.input]
+    categories = [open_prepared(path) for path in snakemake.input.data]
     about = {
         "category": ", ".join(category.name for category in categories),
         "source": categories[0].source,
@@ -24,7 +23,7 @@ with job(snakemake):
     }
     folder = Path(output.model).with_name(".checkpoints")
     model, outcome = train(
-        recipe(params.variant, params.size, params.steps),
+        params.recipe,
         [category.splits["train"] for category in categories],
         about,
         seed=params.seed,

@@ -1,4 +1,4 @@
-"""What every workflow script shares: its log, and how it fails."""
+"""What every workflow script shares: its log, its record, and how it fails."""
 
 import logging
 import platform
@@ -10,6 +10,7 @@ from typing import Any
 from pointdrift.errors import InputError
 from pointdrift.gpus import own_gpu
 from pointdrift.progress import log
+from pointdrift.records import Records
 
 
 @contextmanager
@@ -25,8 +26,12 @@ def job(snakemake: Any) -> Iterator[None]:
     log.setLevel(logging.DEBUG)
     log.debug("started %s with %d thread(s) on %s", title, snakemake.threads, platform.node())
     try:
-        with own_gpu() if snakemake.resources.get("gpu") else nullcontext():
-            yield
+        with Records.of(snakemake.config).recording(snakemake) as needed:
+            if not needed:
+                log.info("another run has made this already")
+                sys.exit(0)
+            with own_gpu() if any(map(snakemake.resources.get, ("gpu", "gres"))) else nullcontext():
+                yield
     except InputError as error:
         log.error("error: %s", error)
         sys.exit(2)

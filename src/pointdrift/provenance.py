@@ -66,6 +66,10 @@ def complete_run(path: StrPath, settings: Json, data: Iterable[str]) -> None:
     note_data(path, data)
 
 
+def latest_settings(path: StrPath) -> Json:
+    return _read(path)[0]["settings"]
+
+
 def _read(path: StrPath) -> list[Json]:
     try:
         latest = json.loads(Path(path).read_bytes())
@@ -137,7 +141,7 @@ def _describe_data(path: Path) -> Json:
     from pointdrift.data.prepared import open_prepared
     from pointdrift.parquet import read_parquet
 
-    if path.is_dir():
+    if path.suffix != ".parquet":
         category = open_prepared(path)
         name, source, findings, arrays = category.name, category.source, category.findings, category.splits
     else:

@@ -70,10 +70,10 @@ def test_a_users_files_with_odd_names_and_a_later_edit(run, tree, tmp_path):
     found = open_prepared(only(tmp_path, "prepared/*/a*/y-*"))
     assert (found.name, found.source, found.splits["train"].shape) == (names[0], data.name, (9, 4096, 3))
     assert "Nothing to be done" in run(data.name, names, injected=injected)
-    (data / "données" / "0.obj").write_bytes(box(50, "obj"))
+    (data / "données" / "0.obj").write_bytes(box(13, "obj"))
     assert run(data.name, names, injected=injected).count("localrule prepare_shapes") == 1
     found = open_prepared(only(tmp_path, "prepared/*/don*/y-*"))
-    assert max(clouds.max() for clouds in found.splits.values()) == pytest.approx(26.5, abs=0.1)
+    assert max(clouds.max() for clouds in found.splits.values()) == pytest.approx(8, abs=0.1)
 
 
 def test_planning_stops_with_one_message(run):

@@ -1,4 +1,7 @@
-"""What a change reruns: dry runs of a copy of the project, on a copy of a finished run."""
+"""What a change reruns: dry runs of a copy of the project, on a finished run as if copied from a cluster.
+
+The copy has no `.snakemake` and no cache, and each of its files is dated before those it was made from.
+"""
 
 import os
 import re
@@ -19,20 +22,24 @@ STATEMENT = "\nEDITED = True\n"
 class Copy:
     def __init__(self, snakemake, smoke, root):
         self.snakemake, self.project = snakemake, root / "project"
-        self.folder = shutil.copytree(smoke, root / "run")
+        self.folder = root / "run"
+        for file in shutil.copytree(smoke / "results", self.folder / "results").rglob("*"):
+            os.utime(file, (date := 2 * smoke.stat().st_mtime - 3600 - file.stat().st_mtime, date))
         for name in ("src", "scripts", "workflow", "config", "envs", "resources"):
             shutil.copytree(PROJECT / name, self.project / name, ignore=shutil.ignore_patterns("cache"))
         shutil.copy2(PROJECT / "Snakefile", self.project)
-        self.run("--touch", "--forceall")  # Snakemake remembers the paths of the original's files.
+        for script in self.project.glob("scripts/*"):
+            script.touch()
 
     def run(self, *arguments, settings=None):
         variables = os.environ | {"PYTHONPATH": str(self.project / "src")}
         return self.snakemake(self.folder, *arguments, settings=settings, project=self.project, env=variables)
 
-    def plan(self, settings=None):
+    def plan(self, settings=None, *arguments):
         """The outputs that each rule would write."""
         planned = {}
-        for rule, text in re.findall(r"rule (\w+):\n((?: .*\n)+)", self.run("--dry-run", settings=settings)):
+        plan = self.run("--dry-run", *arguments, settings=settings)
+        for rule, text in re.findall(r"rule (\w+):\n((?: .*\n)+)", plan):
             for outputs in re.findall(r"output: (.*)", text):
                 planned.setdefault(rule, []).extend(outputs.split(", "))
         return planned
@@ -52,6 +59,11 @@ class Copy:
 @pytest.fixture(scope="module")
 def copy(snakemake, smoke, tmp_path_factory):
     return Copy(snakemake, smoke, tmp_path_factory.mktemp("staleness"))
+
+
+def test_copied_results_are_kept_and_nothing_is_prepared(copy):
+    assert "Nothing to be done" in copy.run()
+    assert not (copy.folder / "resources").exists()
 
 
 def test_a_comment_reruns_nothing(copy):
@@ -97,6 +109,43 @@ def test_a_models_code_retrains_that_papers_models_only(copy, file, retrained, s
     assert not [path for paths in planned.values() for path in paths if spared in path]
 
 
+@pytest.mark.parametrize("file", ["data/sources.py", "data/builtin/furniture.py"])
+def test_other_code_that_gives_the_same_points_retrains_nothing(copy, file):
+    with copy.edited(f"src/pointdrift/{file}"):
+        assert not set(copy.plan({}, "models")) & TRAINING
+    shutil.rmtree(copy.folder / "resources", ignore_errors=True)
+
+
+def test_other_code_that_gives_other_points_retrains(copy):
+    with copy.edited(
+        "src/pointdrift/data/builtin/furniture.py", "\nchair = table\nchair.__name__ = 'chair'\n"
+    ):
+        assert set(copy.plan({}, "models")) & TRAINING == TRAINING_3D
+    shutil.rmtree(copy.folder / "resources")
+
+
+def test_a_change_of_tuneds_recipe_retrains_tuned_alone(copy):
+    edit = '\n_TUNED["small"] = replace(_TUNED["small"], batch=7)\n'
+    with copy.edited("src/pointdrift/training/recipes.py", edit):
+        planned = copy.plan()
+    retrained = [path for rule in TRAINING for path in planned.get(rule, []) if "model.safe" in path]
+    assert retrained == ["results/smoke/diffpcg/chair/tuned/model.safetensors"]
+
+
+def test_a_forced_job_reruns_all_that_follows_from_it(copy):
+    planned = set(copy.plan({}, "all", "--forcerun", "sample_shapes"))
+    assert {"score_shapes", "diffpcg_table", "page"} <= planned and not planned & TRAINING
+
+
+def test_a_damaged_result_is_made_again(copy):
+    with copy.edited(copy.folder / "results/smoke/tables/claims.md", "cut"):
+        assert set(copy.plan()) - {"prepare_points", "prepare_builtin"} == {
+            "judge_claims",
+            "record_run",
+            "page",
+        }
+
+
 def test_a_metrics_code_scores_again_without_training_or_sampling(copy):
     with copy.edited("src/pointdrift/metrics/auction.py"):
         planned = set(copy.plan())
@@ -117,20 +166,9 @@ def test_a_new_data_set_and_category_keep_the_others_results(copy):
         ({"diffpcg": {"threads": 2}}, "sample_shapes", TRAINING_3D),
         ({"injected": {"epochs": 11}}, "injected_sample", TRAINING_2D),
         ({"diffpcg": {"checkpoint_seconds": 9, "scoring": {"shapes": 6}}}, "score_shapes", set()),
+        ({"device": "cpu", "render": {"rays": 1}}, "render", set()),
     ],
 )
 def test_a_setting_reruns_what_depends_on_it(copy, settings, rerun, retrained):
     planned = set(copy.plan(settings))
     assert {rerun, "record_run"} <= planned and planned & TRAINING == retrained
-
-
-def test_an_edited_input_file_retrains_its_own_models(snakemake, tmp_path):
-    for name in ("edited", "kept"):
-        (tmp_path / f"{name}.csv").write_text("x,y\n" + "".join(f"{i},{i * i % 7}\n" for i in range(20)))
-    settings = {"injected": {"datasets": ["edited.csv", "kept.csv"], "configs": ["tuned"], "seeds": 1}}
-    models = [f"results/smoke/injected/{name}/tuned/model.safetensors" for name in ("edited", "kept")]
-    snakemake(tmp_path, *models, settings=settings)
-    with (tmp_path / "edited.csv").open("a") as file:
-        file.write("3,3\n")
-    plan = snakemake(tmp_path, *models, "--dry-run", settings=settings)
-    assert re.findall(r"output: (\S+safetensors)", plan) == models[:1]

@@ -5,11 +5,13 @@ rule claims:
 
 rule judge_claims:
     input:
-        expand(f"{PRINTED}/diffpcg_table{{number}}.csv", number=TABLES),
-        injected=INJECTED_CLAIM_INPUTS,
-        scores=scores(runs(dict.fromkeys([*PRIORS, *VARIANTS]))),
-        errors=TABLES["3"],
-        accuracies=TABLES["4"],
+        needs(
+            printed=expand(f"{PRINTED}/diffpcg_table{{number}}.csv", number=TABLES),
+            injected=INJECTED_CLAIM_INPUTS,
+            scores=scores(runs(dict.fromkeys([*PRIORS, *VARIANTS]))),
+            errors=TABLES["3"],
+            accuracies=TABLES["4"],
+        ),
     output:
         table("claims"),
     log:

@@ -1,9 +1,14 @@
+import os
 import sys
+
+from snakemake.io import flag
 
 from pointdrift.code_digest import code_digest
 from pointdrift.errors import InputError
 from pointdrift.files import PROJECT, folder_name
+from pointdrift.reruns import Planner
 from pointdrift.settings import load_settings
+from pointdrift.settings_file import typed_arguments, typed_layers
 
 
 def refuse(message):
@@ -19,7 +24,8 @@ def checked(function, *arguments):
         refuse(error)
 
 
-settings = checked(load_settings, config, ", ".join(map(str, workflow.configfiles)) or "--config")
+layers = checked(typed_layers, config, workflow.configfiles, workflow.config_settings)
+settings = checked(load_settings, layers, ", ".join(map(str, workflow.configfiles)) or "--config")
 CAPTIONS = str(PROJECT / "workflow" / "report")
 # Scripts and captions read from here what must not rerun a job, such as the time between checkpoints.
 config = {**settings.model_dump(), "captions": CAPTIONS}
@@ -31,8 +37,22 @@ PRINTED = str(PROJECT / "resources" / "printed")
 STYLE = str(PROJECT / "resources" / "style.mplstyle")
 
 
+planner = Planner(workflow, config, ancient)
+
+
+def needs(*sets, **named):
+    """All of a rule's inputs. Its job then runs only if its record no longer holds: see `pointdrift.reruns`."""
+    inputs = planner.needs(*sets, **named)
+    return flag(unpack(inputs), "needs", id(inputs))
+
+
 def script_of(name):
-    return str(PROJECT / "scripts" / f"{name}.py")
+    if not workflow.is_main_process:
+        return str(PROJECT / "scripts" / f"{name}.py")
+    # Snakemake reruns a job whose script has a newer date, so it is given an old-looking copy.
+    copy = str(workflow.source_path(f"../../scripts/{name}.py"))
+    os.utime(copy, (1, 1))
+    return copy
 
 
 def code(name):

@@ -1,8 +1,8 @@
-import os
 from urllib.parse import unquote
 
 from pointdrift.data.names import choose_category
 from pointdrift.data.plan import Points, Shapes, distinct_points, fetched
+from pointdrift.records import CATEGORY_FILE
 
 # A job finds its data by the key in its output's path.
 SHAPES = {}
@@ -23,8 +23,8 @@ def category_named(data, text):
 
 
 def prepared(data, category, up="auto"):
-    """The folder that `pointdrift.data.prepared.open_prepared` opens."""
-    return checked(shapes_of(data).prepared, category_named(data, category), up)
+    """The file that stands for a prepared folder, which `pointdrift.data.prepared.open_prepared` opens."""
+    return f"{checked(shapes_of(data).prepared, category_named(data, category), up)}/{CATEGORY_FILE}"
 
 
 def planar(dataset):
@@ -47,7 +47,7 @@ def shape_inputs(wildcards):
 
 def point_inputs(wildcards):
     upstream = POINTS[wildcards.table].file is None and settings.injected.datasaurus == "upstream"
-    return fetched(CACHE, "datasaurus") if upstream else []
+    return {"download": fetched(CACHE, "datasaurus")} if upstream else {}
 
 
 def own_path(wildcards):

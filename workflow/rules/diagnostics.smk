@@ -2,6 +2,7 @@
 DIAGNOSED = [
     f"{OUT}/diffpcg/{{category}}/{variant}" for variant in sorted(VARIANTS, key=lambda name: name != "cnf")
 ]
+DIAGNOSED_RUNS = [f"{folder}/trajectories.parquet" for folder in DIAGNOSED]
 DIAGNOSTICS_3D_OUTPUTS = [
     f"{OUT}/figures/diagnostics_{category}_{kind}{suffix}"
     for category in CATEGORIES
@@ -12,8 +13,10 @@ DIAGNOSTICS_3D_OUTPUTS = [
 
 rule diagnostics_measure:
     input:
-        trajectories=[f"{folder}/trajectories.parquet" for folder in DIAGNOSED],
-        means=[f"{folder}/means.parquet" for folder in DIAGNOSED],
+        needs(
+            trajectories=DIAGNOSED_RUNS,
+            means=[f"{folder}/means.parquet" for folder in DIAGNOSED],
+        ),
     output:
         [f"{folder}/diagnostics/{name}.parquet" for folder in DIAGNOSED for name in DIAGNOSTICS],
     log:
@@ -30,9 +33,11 @@ rule diagnostics_measure:
 
 rule diagnostics_overview:
     input:
-        rules.diagnostics_measure.output,
-        STYLE,
-        trajectories=rules.diagnostics_measure.input.trajectories,
+        needs(
+            tables=rules.diagnostics_measure.output,
+            style=STYLE,
+            trajectories=DIAGNOSED_RUNS,
+        ),
     output:
         figure("diagnostics_{category}_overview", "diagnostics_overview"),
     log:
@@ -49,9 +54,11 @@ rule diagnostics_overview:
 
 rule diagnostics_formation:
     input:
-        rules.diagnostics_measure.output,
-        STYLE,
-        trajectories=rules.diagnostics_measure.input.trajectories,
+        needs(
+            tables=rules.diagnostics_measure.output,
+            style=STYLE,
+            trajectories=DIAGNOSED_RUNS,
+        ),
     output:
         figure("diagnostics_{category}_formation", "diagnostics_formation"),
     log:

@@ -1,8 +1,8 @@
+from pathlib import Path
 from urllib.parse import unquote
 
 from pointdrift import job_needs
 from pointdrift.data.cloudsets import find_cloud_set
-from pointdrift.data.plan import stamp_of
 
 PCG = settings.diffpcg
 SHAPES_OUT = f"{OUT}/diffpcg"
@@ -120,7 +120,7 @@ def rendered_shapes(wildcards):
         return {}
     if wildcards.run == "reconstructed":
         return {"ours": f"{folder}/{RECONSTRUCTOR}/reconstructions.parquet"}
-    return {"ours": f"{folder}/{wildcards.run}/gallery.parquet"}
+    return {"ours": f"{folder}/{'cnf' if wildcards.run == 'dense' else wildcards.run}/gallery.parquet"}
 
 
 def renders(folders):
@@ -131,8 +131,15 @@ def scores(folders):
     return each("scores-{protocol}.parquet", folders, protocol=PCG.scoring.protocols)
 
 
+def stored_inputs(files):
+    """With a prepared category's folder in place of the file that stands for it."""
+    return [
+        file.parent if file.name == CATEGORY_FILE and file.exists() else file for file in map(Path, files)
+    ]
+
+
 def memory(wildcards, input, attempt):
-    return job_needs.megabytes(PCG.size, input, attempt)
+    return job_needs.megabytes(PCG.size, stored_inputs(input), attempt)
 
 
 def training_time(wildcards, attempt):
@@ -140,7 +147,7 @@ def training_time(wildcards, attempt):
 
 
 def other_time(wildcards, input, attempt):
-    return job_needs.other_minutes(PCG.size, input, attempt)
+    return job_needs.other_minutes(PCG.size, stored_inputs(input), attempt)
 
 
 def scoring_threads(wildcards):
@@ -148,11 +155,11 @@ def scoring_threads(wildcards):
 
 
 def located(folder, category):
-    found = checked(find_cloud_set, folder, unquote(category))
-    return {"path": str(found), "stamp": stamp_of([found, *sorted(found.rglob("*"))])}
+    return {"path": Path(checked(find_cloud_set, folder, unquote(category)))}
 
 
 #: Other methods' files are parameters, since Snakemake takes <word> in an input's path for a variable.
+#: A `Path` among the parameters counts by its content.
 THEIRS = {
     (category, run): located(folder, category)
     for kind in ("compare", "reconstructions")
@@ -161,7 +168,7 @@ THEIRS = {
 }
 #: The rows of each figure of renders, and what each table reads.
 GALLERIES = {
-    "1": ["cnf"],
+    "1": ["dense"],
     "6": [*COMPARED, *others("compare"), "reference"],
     "7": PRIORS,
     "9": ["reference", "reconstructed", *others("reconstructions")],

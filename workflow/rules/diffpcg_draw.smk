@@ -19,8 +19,7 @@ for target in DIFFPCG_FIGURES + DIFFPCG_TABLES:
 
 rule render:
     input:
-        unpack(rendered_shapes),
-        reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        needs(rendered_shapes, reference=f"{SHAPES_OUT}/{{category}}/reference.parquet"),
     output:
         f"{OUT}/renders/{{category}}/{{run}}.png",
     log:
@@ -45,8 +44,7 @@ rule render:
 
 rule diffpcg_gallery:
     input:
-        STYLE,
-        renders=lambda wildcards: renders(GALLERIES[wildcards.number]),
+        needs(style=STYLE, renders=lambda wildcards: renders(GALLERIES[wildcards.number])),
     output:
         figure("diffpcg_fig{number}"),
     log:
@@ -66,8 +64,7 @@ rule diffpcg_gallery:
 
 rule diffpcg_diagram:
     input:
-        STYLE,
-        anatomy=ANATOMY,
+        needs(style=STYLE, anatomy=ANATOMY),
     output:
         figure("diffpcg_fig{number}"),
     log:
@@ -86,8 +83,7 @@ rule diffpcg_diagram:
 
 rule diffpcg_curves:
     input:
-        STYLE,
-        curves=each("progress.parquet", runs(PRIORS)),
+        needs(style=STYLE, curves=each("progress.parquet", runs(PRIORS))),
     output:
         figure("diffpcg_fig8"),
     log:
@@ -104,8 +100,10 @@ rule diffpcg_curves:
 
 rule diffpcg_table:
     input:
-        f"{PRINTED}/diffpcg_table{{number}}.csv",
-        measured=lambda wildcards: TABLES[wildcards.number],
+        needs(
+            printed=f"{PRINTED}/diffpcg_table{{number}}.csv",
+            measured=lambda wildcards: TABLES[wildcards.number],
+        ),
     output:
         table("diffpcg_table{number}"),
     log:

@@ -1,8 +1,6 @@
 rule score_shapes:
     input:
-        unpack(scored_shapes),
-        data=shapes_in,
-        reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        needs(scored_shapes, data=shapes_in, reference=f"{SHAPES_OUT}/{{category}}/reference.parquet"),
     output:
         f"{SHAPES_OUT}/{{category}}/{{run}}/scores-{{protocol}}.parquet",
     log:
@@ -29,9 +27,11 @@ rule score_shapes:
 
 rule score_snapshots:
     input:
-        model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
-        snapshots=f"{SHAPES_OUT}/{{category}}/{{run}}/snapshots.safetensors",
-        reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        needs(
+            model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
+            snapshots=f"{SHAPES_OUT}/{{category}}/{{run}}/snapshots.safetensors",
+            reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        ),
     output:
         f"{SHAPES_OUT}/{{category}}/{{run}}/progress.parquet",
     log:
@@ -54,8 +54,10 @@ rule score_snapshots:
 
 rule score_reconstructions:
     input:
-        model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
-        data=lambda wildcards: [shapes_in(wildcards)],
+        needs(
+            model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
+            data=lambda wildcards: [shapes_in(wildcards)],
+        ),
     output:
         f"{SHAPES_OUT}/{{category}}/{{run}}/errors.parquet",
     log:
@@ -79,8 +81,7 @@ rule score_reconstructions:
 
 rule score_joint_reconstructions:
     input:
-        model=f"{JOINT}/model.safetensors",
-        data=joint_shapes,
+        needs(model=f"{JOINT}/model.safetensors", data=joint_shapes),
     output:
         f"{JOINT}/errors.parquet",
     log:
@@ -104,8 +105,7 @@ rule score_joint_reconstructions:
 
 rule classify:
     input:
-        model=f"{JOINT}/model.safetensors",
-        data=labelled_shapes,
+        needs(model=f"{JOINT}/model.safetensors", data=labelled_shapes),
     output:
         f"{JOINT}/classification/{{labelled}}.parquet",
     log:
@@ -129,9 +129,11 @@ rule classify:
 
 rule dissect:
     input:
-        model=f"{SHAPES_OUT}/{{category}}/cnf/model.safetensors",
-        data=shapes_in,
-        reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        needs(
+            model=f"{SHAPES_OUT}/{{category}}/cnf/model.safetensors",
+            data=shapes_in,
+            reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        ),
     output:
         f"{SHAPES_OUT}/{{category}}/cnf/anatomy.npz",
     log:

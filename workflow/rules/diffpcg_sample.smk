@@ -1,6 +1,6 @@
 rule choose_references:
     input:
-        shapes_in,
+        needs(data=shapes_in),
     output:
         f"{SHAPES_OUT}/{{category}}/reference.parquet",
     log:
@@ -18,8 +18,10 @@ rule choose_references:
 
 rule sample_shapes:
     input:
-        model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
-        reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        needs(
+            model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
+            reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        ),
     output:
         samples=f"{SHAPES_OUT}/{{category}}/{{run}}/samples.parquet",
         trajectories=f"{SHAPES_OUT}/{{category}}/{{run}}/trajectories.parquet",
@@ -45,8 +47,10 @@ rule sample_shapes:
 
 rule sample_gallery:
     input:
-        model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
-        reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        needs(
+            model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
+            reference=f"{SHAPES_OUT}/{{category}}/reference.parquet",
+        ),
     output:
         f"{SHAPES_OUT}/{{category}}/{{run}}/{{gallery}}.parquet",
     log:

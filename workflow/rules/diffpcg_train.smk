@@ -1,6 +1,9 @@
+from pointdrift.training.recipes import recipe
+
+
 rule train_shapes:
     input:
-        shapes_in,
+        needs(data=lambda wildcards: [shapes_in(wildcards)]),
     output:
         model=f"{SHAPES_OUT}/{{category}}/{{run}}/model.safetensors",
         snapshots=f"{SHAPES_OUT}/{{category}}/{{run}}/snapshots.safetensors",
@@ -17,10 +20,11 @@ rule train_shapes:
         runtime=training_time,
     params:
         code=code("train_shapes"),
+        source=os.path.normpath(PCG.data),
+        recipe=lambda wildcards: recipe(method_of(wildcards), PCG.size, STEPS),
         variant=method_of,
         seed=seed_of,
         size=PCG.size,
-        steps=STEPS,
         device=settings.device,
         threads=PCG.threads,
     script:
@@ -29,7 +33,7 @@ rule train_shapes:
 
 rule train_joint_autoencoder:
     input:
-        joint_shapes,
+        needs(data=joint_shapes),
     output:
         model=f"{JOINT}/model.safetensors",
         snapshots=f"{JOINT}/snapshots.safetensors",
@@ -46,10 +50,11 @@ rule train_joint_autoencoder:
         runtime=training_time,
     params:
         code=code("train_shapes"),
+        source=os.path.normpath(PCG.data),
+        recipe=recipe("joint", PCG.size, STEPS),
         variant="joint",
         seed=0,
         size=PCG.size,
-        steps=STEPS,
         device=settings.device,
         threads=PCG.threads,
     script:

@@ -1,3 +1,6 @@
+from pointdrift.training.injected_recipes import RECIPES
+
+
 include: "injected_common.smk"
 
 
@@ -7,7 +10,7 @@ wildcard_constraints:
 
 rule injected_split:
     input:
-        lambda wildcards: points_of(DATASETS[wildcards.dataset]),
+        needs(points=lambda wildcards: points_of(DATASETS[wildcards.dataset])),
     output:
         f"{INJECTED}/{{dataset}}/data.parquet",
     log:
@@ -25,7 +28,7 @@ rule injected_split:
 
 rule injected_train:
     input:
-        rules.injected_split.output,
+        needs(data=rules.injected_split.output),
     output:
         model=f"{INJECTED}/{{dataset}}/{{config}}/model.safetensors",
         loss=f"{INJECTED}/{{dataset}}/{{config}}/loss.parquet",
@@ -37,6 +40,8 @@ rule injected_train:
         ENV
     params:
         code=code("injected_train"),
+        source=planar_source,
+        recipe=lambda wildcards: RECIPES[wildcards.config],
         epochs=settings.injected.epochs,
         seeds=settings.injected.seeds,
     script:
@@ -45,7 +50,7 @@ rule injected_train:
 
 rule injected_sample:
     input:
-        rules.injected_train.output.model,
+        needs(model=rules.injected_train.output.model),
     output:
         trajectories=f"{INJECTED}/{{dataset}}/{{config}}/trajectories.parquet",
         means=f"{INJECTED}/{{dataset}}/{{config}}/means.parquet",
@@ -66,10 +71,12 @@ rule injected_sample:
 # One job for all configurations: they share their yardsticks, and the imports cost more than the work.
 rule injected_measure:
     input:
-        data=rules.injected_split.output[0],
-        models=of_each_config("model.safetensors"),
-        trajectories=of_each_config("trajectories.parquet"),
-        means=of_each_config("means.parquet"),
+        needs(
+            data=rules.injected_split.output[0],
+            models=of_each_config("model.safetensors"),
+            trajectories=of_each_config("trajectories.parquet"),
+            means=of_each_config("means.parquet"),
+        ),
     output:
         of_each_config(*(f"{name}.parquet" for name in [*DIAGNOSTICS, "fields", "forward"])),
     log:

@@ -22,6 +22,11 @@ DATASETS = {paper_folder(name): name for name in PAPER_FIGURES.values()} | LISTE
 POINTS |= {points.key(settings.injected.datasaurus): points for points in map(planar, DATASETS.values())}
 
 
+def planar_source(wildcards):
+    points = planar(DATASETS[wildcards.dataset])
+    return str(points.file or f"Datasaurus's {points.name}")
+
+
 def figure_name(folder, kind):
     """The paper's figures go by their numbers, and the others by data set and kind."""
     for number, name in PAPER_FIGURES.items():

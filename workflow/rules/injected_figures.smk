@@ -14,8 +14,7 @@ for number in PAPER_FIGURES:
 
 rule injected_overview:
     input:
-        drawn_from(["trajectories"], DIAGNOSTICS),
-        STYLE,
+        needs(tables=drawn_from(["trajectories"], DIAGNOSTICS), style=STYLE),
     output:
         figure("injected_{figure}", "injected_overview"),
     log:
@@ -35,8 +34,7 @@ rule injected_overview:
 
 rule injected_formation:
     input:
-        drawn_from(["trajectories"]),
-        STYLE,
+        needs(tables=drawn_from(["trajectories"]), style=STYLE),
     output:
         figure("injected_{figure}", "injected_formation"),
     log:
@@ -56,8 +54,7 @@ rule injected_formation:
 
 rule injected_process:
     input:
-        drawn_from(["forward"], DIAGNOSTICS),
-        STYLE,
+        needs(tables=drawn_from(["forward"], DIAGNOSTICS), style=STYLE),
     output:
         figure("injected_{figure}", "injected_process"),
     log:
@@ -77,8 +74,7 @@ rule injected_process:
 
 rule injected_drift:
     input:
-        drawn_from(["fields"], DIAGNOSTICS),
-        STYLE,
+        needs(tables=drawn_from(["fields"], DIAGNOSTICS), style=STYLE),
     output:
         figure("injected_{figure}", "injected_drift"),
     log:
@@ -98,8 +94,7 @@ rule injected_drift:
 
 rule injected_diagnostics:
     input:
-        drawn_from(of_each=["trajectories", "loss", *DIAGNOSTICS]),
-        STYLE,
+        needs(tables=drawn_from(of_each=["trajectories", "loss", *DIAGNOSTICS]), style=STYLE),
     output:
         figure("injected_{figure}", "injected_diagnostics"),
     log:
@@ -119,8 +114,7 @@ rule injected_diagnostics:
 
 rule injected_metrics:
     input:
-        tables=INJECTED_CLAIM_INPUTS,
-        printed=f"{PRINTED}/injected.csv",
+        needs(tables=INJECTED_CLAIM_INPUTS, printed=f"{PRINTED}/injected.csv"),
     output:
         table("injected_metrics"),
     log:

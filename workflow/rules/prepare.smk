@@ -1,8 +1,9 @@
+# Runs share the cache. `update` keeps Snakemake from deleting what another run has just made and is reading.
 rule prepare_points:
     input:
-        point_inputs,
+        needs(point_inputs),
     output:
-        f"{CACHE}/points/{{table}}.parquet",
+        update(f"{CACHE}/points/{{table}}.parquet"),
     log:
         log_of("prepare_points/{table}"),
     benchmark:
@@ -18,8 +19,10 @@ rule prepare_points:
 
 
 rule prepare_builtin:
+    input:
+        needs(),
     output:
-        directory(f"{CACHE}/prepared/builtin/{{category}}/{{up}}-0"),
+        update(f"{CACHE}/prepared/builtin/{{category}}/{{up}}-0/{CATEGORY_FILE}"),
     log:
         log_of("prepare_builtin/{category}-{up}"),
     benchmark:
@@ -34,9 +37,9 @@ rule prepare_builtin:
 
 rule prepare_shapes:
     input:
-        unpack(shape_inputs),
+        needs(shape_inputs),
     output:
-        directory(f"{CACHE}/prepared/{{data}}/{{category}}/{{up}}-{{stamp}}"),
+        update(f"{CACHE}/prepared/{{data}}/{{category}}/{{up}}-{{stamp}}/{CATEGORY_FILE}"),
     log:
         log_of("prepare_shapes/{data}/{category}-{up}-{stamp}"),
     benchmark:
@@ -53,8 +56,10 @@ rule prepare_shapes:
 
 
 rule prepare_tar:
+    input:
+        needs(),
     output:
-        f"{CACHE}/repacked/{{data}}/{{stamp}}.zip",
+        update(f"{CACHE}/repacked/{{data}}/{{stamp}}.zip"),
     log:
         log_of("prepare_tar/{data}-{stamp}"),
     benchmark:

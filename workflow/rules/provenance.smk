@@ -6,10 +6,30 @@ RECORDED_SETTINGS = without_secrets(settings.model_dump(mode="json"))
 RECORDED_DATA = [*map(points_of, settings.injected.datasets), *all_shapes()]
 
 
+rule data:
+    input:
+        RECORDED_DATA,
+
+
+def trained_models(wildcards):
+    """Under `--touch`, which accepts the models as they are, only those that exist."""
+    variants = runs(dict.fromkeys([*VARIANTS, *PRIORS]))
+    models = [
+        *expand(of_each_config("model.safetensors"), dataset=DATASETS if workflow.touch else LISTED),
+        *each("model.safetensors", dict.fromkeys([*variants, RECONSTRUCTOR])),
+        f"{JOINT}/model.safetensors",
+    ]
+    return [model for model in models if os.path.exists(model) or not workflow.touch]
+
+
+rule models:
+    input:
+        trained_models,
+
+
 rule record_run:
     input:
-        RESULTS,
-        data=RECORDED_DATA,
+        needs(results=RESULTS, data=RECORDED_DATA),
     output:
         update(RUN_RECORD),
     log:

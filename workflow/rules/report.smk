@@ -9,12 +9,14 @@ ANIMATED = {
 
 rule page:
     input:
-        RUN_RECORD,
-        RESULTS,
-        expand(f"{INJECTED}/{{dataset}}/data.parquet", dataset=LISTED),
-        expand(of_each_config("trajectories.parquet", "drift.parquet"), dataset=LISTED),
-        each("trajectories.parquet", VARIANTS),
-        TEMPLATES,
+        needs(
+            run=RUN_RECORD,
+            results=RESULTS,
+            points=expand(f"{INJECTED}/{{dataset}}/data.parquet", dataset=LISTED),
+            planar=expand(of_each_config("trajectories.parquet", "drift.parquet"), dataset=LISTED),
+            shapes=each("trajectories.parquet", VARIANTS),
+            templates=TEMPLATES,
+        ),
     output:
         f"{OUT}/index.html",
     log:
@@ -34,14 +36,14 @@ rule page:
             for folder in LISTED
         },
         categories=CATEGORIES,
-        arguments=settings_arguments(workflow.configfiles, workflow.config_settings.config),
+        arguments=settings_arguments(workflow.configfiles, typed_arguments(workflow.config_settings)),
     script:
         script_of("page")
 
 
 rule animate:
     input:
-        lambda wildcards: f"{ANIMATED[wildcards.space]}/trajectories.parquet",
+        needs(trajectories=lambda wildcards: f"{ANIMATED[wildcards.space]}/trajectories.parquet"),
     output:
         f"{OUT}/animations/forming_{{space}}.gif",
     log:
@@ -66,7 +68,7 @@ rule animations:
 
 rule mesh:
     input:
-        f"{SHAPES_OUT}/{{category}}/{{run}}/samples.parquet",
+        needs(samples=f"{SHAPES_OUT}/{{category}}/{{run}}/samples.parquet"),
     output:
         directory(f"{SHAPES_OUT}/{{category}}/{{run}}/meshes"),
     log:

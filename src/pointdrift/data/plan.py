@@ -63,7 +63,7 @@ class Shapes:
         if self.named:
             return {"archive": fetched(self.cache, self.data)}
         if is_tar(self.path):
-            return {"repacked": f"{self.cache}/repacked/{self.key}/{stamp_of([self.path])}.zip"}
+            return {"repacked": f"{self.cache}/repacked/{self.key}/{_stamp([self.path])}.zip"}
         return {}
 
 
@@ -90,7 +90,7 @@ class Points:
         """Its name in the cache. `datasaurus` says where those sets come from."""
         if self.file is None:
             return f"{self.name}-{datasaurus}"
-        return f"{_key(self.name, self.file)}-{stamp_of([self.file])}"
+        return f"{_key(self.name, self.file)}-{_stamp([self.file])}"
 
 
 def distinct_points(datasets: Iterable[Points]) -> list[Points]:
@@ -143,10 +143,10 @@ def _names(shapes: Shapes) -> list[str]:
 @cache
 def _category_stamp(shapes: Shapes, category: str) -> str:
     if not shapes.path.is_dir():
-        return stamp_of([shapes.path])
+        return _stamp([shapes.path])
     root = shapes.path.resolve()
     members = [entry.member for entry in _layout(shapes).categories[category]]
-    return stamp_of(f"{root}/{name}" for name in [*members, *_split_lists(shapes)])
+    return _stamp(f"{root}/{name}" for name in [*members, *_split_lists(shapes)])
 
 
 @cache
@@ -158,8 +158,8 @@ def _key(label: str, path: Path) -> str:
     return f"{folder_name(label[:40])}-{_digest([label, str(path.resolve())])}"
 
 
-def stamp_of(files: Iterable[str | Path]) -> str:
-    """Changes when a file is added, removed, renamed or written."""
+def _stamp(files: Iterable[str | Path]) -> str:
+    """Changes when a file is added, removed, renamed or written, even if its date is then put back."""
 
     def state(file: str | Path) -> str:
         try:
@@ -167,7 +167,7 @@ def stamp_of(files: Iterable[str | Path]) -> str:
         except OSError:  # A broken link: the job lists it with the other unreadable files.
             return str(file)
         name = file.name if isinstance(file, Path) else file
-        return f"{name} {found.st_size} {found.st_mtime_ns}"
+        return f"{name} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
 
     return _digest(map(state, files))
 

@@ -45,7 +45,8 @@ class Category:
 
 
 def open_prepared(path: StrPath) -> Category:
-    folder = Path(path)
+    """`path` is the folder, or its `category.json`."""
+    folder = Path(path).parent if Path(path).name == _NOTES else Path(path)
     try:
         notes = json.loads((folder / _NOTES).read_bytes())
         require_version(folder, notes.pop("format_version"), FORMAT_VERSION)

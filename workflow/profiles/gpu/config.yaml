@@ -7,7 +7,6 @@ __definitions__:
 cores: all
 keep-going: true
 rerun-incomplete: true
-rerun-triggers: [mtime, params, input, software-env] # Code counts by its digest, not its date.
 
 resources:
   # Never 0, which would send the jobs to the CPU without a word.

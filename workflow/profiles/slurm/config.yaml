@@ -22,7 +22,6 @@ latency-wait: 60
 retries: 5
 keep-going: true
 rerun-incomplete: true
-rerun-triggers: [mtime, params, input, software-env] # Code counts by its digest, not its date.
 slurm-requeue: true
 slurm-status-command: squeue # It needs no accounting.
 slurm-init-seconds-before-status-checks: 30
