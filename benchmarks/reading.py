@@ -10,7 +10,7 @@ import pandas as pd
 import trimesh
 
 from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds
-from pointdrift.data.clouds import read_cloud
+from pointdrift.data.cloudsets import read_cloud_set
 from pointdrift.data.prepare import MESH_POINTS
 from pointdrift.data.text_points import read_planar
 
@@ -42,7 +42,7 @@ def _meshes(formats: Path, scratch: Path) -> Iterator[Result]:
     for what, files in sets.items():
         ours, *theirs = (
             cpu_seconds(lambda read=read, files=files: [read(str(file), MESH_POINTS) for file in files], 3)
-            for read in (read_cloud, _with_trimesh, _with_open3d)
+            for read in (read_cloud_set, _with_trimesh, _with_open3d)
         )
         peer = "trimesh" if theirs[0] < theirs[1] else "Open3D"
         yield Result(f"Read and sample {what}", f"{peer}, the faster of the two", ours, min(theirs))

@@ -13,8 +13,8 @@ FORMAT_VERSION = 1
 
 def write_arrays(path: StrPath, arrays: Mapping[str, Any], notes: Mapping[str, Any]) -> None:
     header = json.dumps({"format_version": FORMAT_VERSION, "notes": dict(notes)})
-    with atomic(path) as scratch:
-        np.savez(scratch, pointdrift=header, **arrays)
+    with atomic(path) as scratch, scratch.open("wb") as file:  # Given a name, NumPy adds .npz to x.NPZ.
+        np.savez(file, pointdrift=header, **arrays)
 
 
 def read_arrays(path: StrPath) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

@@ -21,6 +21,7 @@ SAVERS = {
     "a.npy": write_cloud_set,
     "a.parquet": write_cloud_set,
     "folder": lambda path, clouds: write_cloud_set(path, clouds, {"source": "données\nend"}),
+    "ours.npz": write_cloud_set,
     "a.npz": lambda path, clouds: np.savez(path, points=clouds, mean=clouds[:, :1]),
     "ragged.npz": lambda path, clouds: np.savez(path, *clouds),
     "channels.npy": lambda path, clouds: np.save(path, clouds.transpose(0, 2, 1)),
@@ -43,6 +44,7 @@ def test_a_set_comes_back_exactly(tmp_path, name, dtype):
 def test_ply_names(tmp_path):
     assert write_cloud_set(tmp_path / "one.ply", CLOUDS[:1]) == [tmp_path / "one.ply"]
     assert write_cloud_set(tmp_path / "x.ply", CLOUDS)[2] == tmp_path / "x_02.ply"
+    assert write_cloud_set(tmp_path / "x.xyz", CLOUDS[:2]) == [tmp_path / "x_0.xyz", tmp_path / "x_1.xyz"]
     with pytest.raises(InputError, match=r"cannot write \.obj"):
         write_cloud_set(tmp_path / "x.obj", CLOUDS)
 
@@ -50,8 +52,11 @@ def test_ply_names(tmp_path):
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (np.where(np.arange(12)[:, None, None] == 7, np.nan, CLOUDS), "shape 7: point 0 has NaN"),
-        (CLOUDS[:, :0], "shape 0: has no points"),
+        (
+            np.where(np.arange(12)[:, None, None] == 7, np.nan, CLOUDS),
+            "shape 7 has NaN or infinity in point 0",
+        ),
+        (CLOUDS[:, :0], "shape 0 has no points"),
         (CLOUDS[:0], "no shapes"),
         (np.zeros((5, 40, 40)), "no cloud"),
         (np.array([CLOUDS[0], CLOUDS[0, :5]], object), "pickled"),
@@ -69,7 +74,7 @@ def test_a_missing_or_cut_file(tmp_path, name):
         read_cloud_set(tmp_path / name)
     SAVERS[name](tmp_path / name, CLOUDS)
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:3000])
-    with pytest.raises(InputError, match=f"{name}: (is damaged|cannot be read)"):
+    with pytest.raises(InputError, match=f"{name}: cannot be read"):
         read_cloud_set(tmp_path / name)
 
 

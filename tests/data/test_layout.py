@@ -13,6 +13,9 @@ LAYOUTS = {
     "03001627/a/models/model.obj 03001627/b/models/model.obj": "chair:None:a chair:None:b",
     "03001627/points/a.pts 03001627/points/b.pts 03001627/points_label/a.seg": "chair:None:a chair:None:b",
     "jug/scan.obj mug/scan.obj": "mine:None:jug mine:None:mug",
+    "c/a/m.obj c/a/log.txt c/b/m.obj c/d/m.obj": "c:None:a c:None:b c:None:d",
+    "c/a/m.obj c/a/copy.obj c/b/m.obj c/d/m.obj": "c:None:a c:None:b c:None:d",
+    "c/a/a.ply c/a/old/a.ply c/b/b.ply c/d/d.ply": "c:None:a c:None:b c:None:d",
     "list.txt cup/a.txt cup/b.txt pot/train/c.txt": "cup:None:a cup:None:b pot:train:c",
 }
 
@@ -28,10 +31,16 @@ def test_layouts(names):
 
 def test_what_is_left_out_is_listed():
     assert file_layout(["a.stl", "a.obj", "a.png", "b.wrl"], "mine", "here").left_out == ["a.stl", "b.wrl"]
+    assert file_layout(["a/m.obj", "a/a.obj", "b/m.obj", "c/m.obj"], "mine", "here").left_out == ["a/a.obj"]
 
 
 @pytest.mark.parametrize(
-    ("names", "cause"), [("a.png", "no shapes"), ("a.obj cup/b.obj", "a.obj lie beside")]
+    ("names", "cause"),
+    [
+        ("a.png", "no shapes"),
+        ("a.obj cup/b.obj", "a.obj lie beside"),
+        ("a/1.obj b/2.obj c/3.obj c/4.obj", "c holds c/3.obj, c/4.obj"),
+    ],
 )
 def test_a_fault_is_named(names, cause):
     with pytest.raises(InputError, match=f"here: .*{cause}"):

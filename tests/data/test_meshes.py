@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pointdrift.data.clouds import parse_cloud, read_cloud
+from pointdrift.data.clouds import parse_cloud
 from pointdrift.data.meshes import parse_mesh
 from pointdrift.data.surface import sample_mesh
 from pointdrift.errors import InputError
@@ -19,6 +19,13 @@ PLY = "ply\nformat ascii 1.0\nelement vertex 4\n" + "".join(f"property float {ax
 PLY += "element face 2\nproperty list uchar int vertex_indices\nend_header\n"
 
 
+def binary_ply(faces, order="<", vertices=((0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0))):
+    header = PLY.replace("ascii", f"binary_{'big' if order == '>' else 'little'}_endian")
+    header = header.replace("vertex 4", f"vertex {len(vertices)}").replace("face 2", f"face {len(faces)}")
+    lists = b"".join(bytes([len(face)]) + np.array(face, f"{order}i4").tobytes() for face in faces)
+    return header.encode() + np.array(vertices, f"{order}f4").tobytes() + lists
+
+
 def exported(kind):
     data = (
         BALL.export(file_type="ply", encoding="ascii") if kind == "ply_ascii" else BALL.export(file_type=kind)
@@ -27,6 +34,10 @@ def exported(kind):
 
 
 FILES = {kind: exported(kind) for kind in ["off", "obj", "ply", "ply_ascii", "stl", "stl_ascii", "glb"]}
+
+
+def read_cloud(path):
+    return parse_cloud(str(path), path.read_bytes(), 0)
 
 
 def area(where, data):
@@ -44,9 +55,11 @@ def test_each_format_gives_the_same_triangles(kind):
 def test_a_cut_file_is_refused(kind, share):
     where, data = FILES[kind]
     cut = data[: int(share * len(data))]
-    if kind == "obj":  # It states no counts, so only a cut within a line shows.
-        cut = cut.rpartition(b" ")[0] if cut.rstrip().count(b" ") else cut
-    with pytest.raises(InputError, match=r"ball\.\w+: is (cut off|damaged)"):
+    if kind == "obj":  # It states no counts, so only a cut within a face shows.
+        faces = data.index(b"\nf ")
+        cut = data[: faces + 12 + int(share * (len(data) - faces))].rpartition(b" ")[0]
+        cut += b" 1" * cut.endswith(b"f")
+    with pytest.raises(InputError, match=r"ball\.\w+: (is cut off|is no|a face lacks)"):
         parse_cloud(where, cut, 10)
 
 
@@ -61,11 +74,32 @@ def test_a_cut_file_is_refused(kind, share):
         ),
         ("quad.obj", f"{OBJ_SQUARE}f 1/1/1 2/2/1 3/3/1 4/4/1", 1),
         ("relative.obj", f"{OBJ_SQUARE}  f -4//1 -3//1 -2//1 # one\nv 0 0 4\nf 1 2 \\\n-1\n", 2.5),
+        ("unused.obj", f"mtllib a.mtl\n{OBJ_SQUARE}f 1 2 3", 0.5),
         ("mixed.ply", f"{PLY}{SQUARE}3 0 1 2\n4 0 1 2 3\n", 1.5),
     ],
 )
 def test_dialects(where, text, expected):
     assert area(where, text.encode()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", ["obj", "off", "ply", "binary.ply"])
+@given(radii=st.lists(st.integers(1, 9), min_size=4, max_size=12), seed=st.integers(0, 99))
+def test_a_concave_face_keeps_its_area(kind, radii, seed):
+    """A star-shaped polygon is the sum of the triangles at its centre."""
+    radii, angles = np.array(radii), 2 * np.pi * np.arange(len(radii)) / len(radii)
+    flat = np.c_[radii * np.cos(angles), radii * np.sin(angles), 0 * radii]
+    ring = flat @ stats.special_ortho_group.rvs(3, random_state=seed)
+    lines, face = [" ".join(map(repr, point)) for point in ring.tolist()], range(len(ring))
+    body = "\n".join([*lines, " ".join(map(str, [len(ring), *face])), "3 0 0 1", ""])
+    data = {
+        "obj": "".join(f"v {line}\n" for line in lines) + "f " + " ".join(f"{i + 1}/1" for i in face) + "\n",
+        "off": f"OFF\n{len(ring)} 2 0\n{body}",
+        "ply": PLY.replace("vertex 4", f"vertex {len(ring)}") + body,
+    }.get(kind)
+    expected = (radii * np.roll(radii, 1)).sum() * np.sin(angles[1]) / 2
+    assert area(f"a.{kind}", data.encode() if data else binary_ply([face], ">", ring)) == pytest.approx(
+        expected, 1e-5
+    )
 
 
 def test_a_scenes_parts_are_put_in_place():
@@ -83,15 +117,21 @@ def test_a_scenes_parts_are_put_in_place():
         ("a.obj", b"v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n", "no area"),
         ("a.obj", b"v 0 0 0\nv 1 0 nan\nv 0 1 0\nf 1 2 3\n", "vertex 1 has NaN"),
         ("a.obj", f"{OBJ_SQUARE}f 1 2 5\n".encode(), "not among its 4"),
-        ("a.obj", f"mtllib a.mtl\n{OBJ_SQUARE}".encode(), "before any face"),
-        ("a.ply", f"{PLY}{SQUARE}3 0 1 2\n3 0 1".encode(), "cut off"),
+        ("a.obj", f"{OBJ_SQUARE}vt 0 0\n".encode(), "no faces"),
+        ("a.obj", f"{OBJ_SQUARE}f 0 1 2\n".encode(), "vertex 0"),
+        ("a.obj", f"{OBJ_SQUARE * 9}f 1 2 3".encode(), "ends within a line"),
+        ("a.obj", b"<html>Not found</html>", "no points"),
+        ("a.ply", binary_ply([[0, 1, 2], [0, 1, 2, 3]]), "mixes faces of several sizes"),
+        ("a.ply", binary_ply([[0, 1, 2, 3], [0, 1, 2]], ">"), "mixes faces of several sizes"),
+        ("a.ply", binary_ply([[0, 1, 2]]) + b"\3more", "5 more bytes"),
+        ("a.ply", f"{PLY}{SQUARE}3 0 1 2\n3 0 1".encode(), "lacks some of its corners"),
         ("a.pkl", pickle.dumps([1]), "pickled"),
         ("a.npy", pickle.dumps([1]), "pickled"),
         ("a.fbx", b"Kaydara", "not read"),
         ("a.off", b"", "empty"),
         *(
-            (f"a.{kind}", b"<html>Not found</html>", "damaged")
-            for kind in ("obj", "off", "ply", "stl", "glb", "pcd", "npy")
+            (f"a.{kind}", b"<html>Not found</html>", "(is no|cannot be read)")
+            for kind in ("off", "ply", "stl", "glb", "pcd", "las", "npy", "pt", "h5")
         ),
     ],
 )

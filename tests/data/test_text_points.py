@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointdrift.data.clouds import parse_cloud
+from pointdrift.data.cloudsets import read_cloud_set
 from pointdrift.data.datasaurus import packaged_datasaurus
 from pointdrift.data.sources import DATASAURUS
 from pointdrift.data.text_points import read_planar
@@ -56,15 +57,31 @@ SAVED = {
     "NumPy": "# x y\n" + rows("{x:.18e} {y:.18e}") + "# end\n",
     "joined files": "x,y\n" + rows(points=POINTS[:9]) + "x,y\n" + rows(points=POINTS[9:]),
     "long": "dataset,x,y\n" + rows("away,{y},{x}") + rows("dino,{x},{y}").replace("dino", "Dino", 1),
+    "long, with no header": rows("away,{y},{x}") + rows("dino,{x},{y}"),
+    "a remark of two words": "# units: mm\n" + rows("{x} {y}"),
+    "a labelled remark as header": "# columns: y x\n" + rows("{y} {x}"),
+    "a row put out of use": "id,x,y\n" + rows("{row},{x},{y}") + "# 41,1.5,2.5\n",
+    "totals": "name,x,y\n" + rows("p{row},{x},{y}") + "Total,12.5,99\nAverage,0.3,2.4\n",
+    "a total in the x column": CLEAN + "TOTAL:,99\n",
+    "survey": "Point,Northing,Easting\n" + rows("{row},{y},{x}"),
+    "notes on some rows": "x,y,note\n" + rows().replace("\n", ",first\n", 1),
+    "dates": rows("2024-05-{row:02},{x},{y}"),
+    "Markdown": "```\n| x | y |\n|---|---|\n" + rows("| {x} | {y} |") + "```\n",
+    "shapes": "Shape;x;y\n" + rows("Dino;{x};{y}") + rows("star;{y};{x}"),
     "wide": "away,away,dino,dino\nx,y,x,y\n" + rows("{y},{x},{x},{y}") + "1,2,,\n",
 }
 REFUSED = {
     "line 2 .*NaN": "x,y\nNaN,1\n" + rows(),
-    "line 1 .*NaN": "nan,nan\n" + rows(),
+    "line 1 has 'nan'": "nan,nan\n" + rows(),
     "line 1 has '1.2.3'": "1.2.3,4.5\n" + rows(),
     "line 42 has an empty cell": CLEAN + "3.5\n",
-    "line 42 has 3 cells": CLEAN + "1,2,3\n",
-    "line 42 has '1e999'": CLEAN + "1e999,2\n",
+    "line 42 does not have 2 cells": CLEAN + "1,2,3\n",
+    "line 402, saw 3": "x,y\n" + rows() * 10 + "1,2,3\n",
+    "line 41 does not have 3 cells": rows("{x} {y} 7") + "1.5 7\n",
+    "last row is the sum": CLEAN + "{:.2f},{:.2f}\n".format(*POINTS.sum(axis=0)),
+    "line 1 has '.*mm'": rows().replace(",", "mm,", 1),
+    r"3 columns of numbers \(age, height, weight\)": "age,height,weight\n" + rows("{row},{x},{y}"),
+    "line 42 has 'inf'": CLEAN + "1e999,2\n",
     "y column is constant": rows("{x},5"),
     "has 9 points": rows(points=POINTS[:9]),
     "3 columns of numbers": rows("{x},{y},{x}"),
@@ -127,6 +144,16 @@ def test_any_cloud_survives_text(points, separator, ending):
         ("//R Z X Y\n", "9 1 {x} {y}"),
         ("", "{row},{x},{y},1"),
         ("", "{x} {y} 1"),
+        ("# scanned at noon by Ann\n", "{x} {y} 1 90 80 70"),
+        ("// unit: inch\n", "{x} {y} 1"),
+        ("//X Y Z Intensity\n40\n", "{x} {y} 1 0.5"),
+        ("Height (m);X (m);Y (m)\n", "1;{x};{y}"),
+        ("x,y,z,elevation\n", "{x},{y},1,7"),
+        ("id,Northing,Easting,Elev\n", "{row},{y},{x},1"),
+        ("nx,ny,nz,px,py,pz\n", "0,1,0,{x},{y},1"),
+        ("Normals:0,Points:0,Points:1,Points:2\n", "0,{x},{y},1"),
+        (",V1,V2,V3\n", "{row},{x},{y},1"),
+        ("", "10{row:02} {x} {y} 1"),
     ],
 )
 def test_a_clouds_columns(head, layout):
@@ -134,9 +161,49 @@ def test_a_clouds_columns(head, layout):
     np.testing.assert_array_equal(cloud, np.c_[POINTS, np.ones(40)])
 
 
-def test_a_pts_file_short_of_its_count():
-    with pytest.raises(InputError, match="40 of 41"):
-        parse_cloud("a.pts", ("41\n" + rows("{x} {y} 1")).encode(), 0)
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("41\n" + rows("{x} {y} 1"), "40 of 41"),
+        ("x,y,w\n" + rows("{x},{y},{x}"), r"\(x, y, w\), and does not say"),
+        ("z,x,w\n" + rows("{x},{y},{x}"), "does not say"),
+        ("x,y,z,x\n" + rows("{x},{y},1,{y}"), "one each of x, y, z"),
+        ("a,b,c,d,e,f\n" + rows("0,0,1,{x},{y},1"), "a, b, c, d, e, f"),
+        (rows("{row}7 {x} {y} 1"), "no header"),
+        (rows("{row} {x} {y}"), "no header"),
+        (rows("{row}0 0 9 {x} {y} 0.5"), "no header"),
+        ("\n".join(" ".join(map(str, row)) for row in POINTS.T[[0, 1, 0]]), "40 columns"),
+        (rows("[{x} {y} 1 0 0 9]"), "line 1 has '\\["),
+        ("object,x,y,z\n" + rows("a,{x},{y},1") + rows("b,{x},{y},1"), "column 1 may tell shapes apart"),
+        ("shape,step,x,y,z\n" + rows("0,0,{x},{y},1") + rows("0,1,{x},{y},1"), "column 2 may tell"),
+        (rows("a {x} {y} 1") + rows("b {x} {y} 1"), "column 1 may tell shapes apart"),
+        ("shape,x,y,z\n" + rows("a,{x},{y},1") + ",1,2,3\n", "line 42 names no shape"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_cloud_that_leaves_a_choice_is_refused(text, cause):
+    with pytest.raises(InputError, match=rf"a\.pts: .*({cause})"):
+        parse_cloud("a.pts", text.encode(), 0)
+
+
+@pytest.mark.parametrize("way", ["csv", "csv index", "parquet", "parquet index", "parquet two levels"])
+def test_a_shape_column_or_index_splits_shapes(tmp_path, way):
+    clouds = np.random.default_rng(0).normal(size=(3, 15, 3))
+    frame = pd.DataFrame(clouds.reshape(-1, 3), columns=[*"XYZ"])
+    frame = frame.assign(shape=np.repeat(["a", "b", "c"], 15), point=np.tile(np.arange(15), 3))
+    frame = frame.set_index("shape" if "index" in way else ["shape", "point"]) if " " in way else frame
+    path = tmp_path / f"a.{way.split()[0]}"
+    getattr(frame.sort_values("point", kind="stable"), f"to_{path.suffix[1:]}")(path)
+    found = read_cloud_set(path)
+    assert found.names == ["a", "b", "c"]
+    np.testing.assert_array_equal(found.clouds, clouds)
+
+
+@pytest.mark.slow
+def test_one_odd_cell_far_down_a_long_table(tmp_path):
+    points = np.random.default_rng(0).normal(size=(300_000, 2)).round(3)
+    text = "x;y\n" + commas(rows("{x};{y}", points)) + "−1.000,5;2\n"
+    np.testing.assert_array_equal(read(tmp_path, text), [*points, (-1000.5, 2)])
 
 
 def test_the_packaged_sets_have_the_same_statistics():

@@ -1,44 +1,65 @@
 """Sets of clouds, as generators save them and as scoring reads them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pointdrift.data.clouds import parse_clouds, require_3d
-from pointdrift.data.containers import is_tar, open_container, plain_name
+from pointdrift.arrays import write_arrays
+from pointdrift.data.arrays import denormalised
+from pointdrift.data.clouds import CloudSet, parse_clouds, require_3d
+from pointdrift.data.containers import is_tar, open_container, plain_name, reading
+from pointdrift.data.dropped import noting_dropped
 from pointdrift.data.faults import Faults
-from pointdrift.data.layout import SHAPE_SUFFIXES, file_layout
+from pointdrift.data.layout import SHAPE_SUFFIXES, file_layout, split_key
 from pointdrift.data.names import listed, same_category
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
 from pointdrift.progress import log, progress
 
-
-@dataclass(frozen=True)
-class CloudSet:
-    names: list[str]
-    clouds: list[np.ndarray]
-    """(n, 2) or (n, 3) arrays, float32 or float64 as stored. Each has its own n."""
+WRITTEN_SUFFIXES = (".npy", ".npz", ".parquet", ".ply", ".xyz")
 
 
-def read_cloud_set(path: StrPath, mesh_points: int = 2048) -> CloudSet:
-    """Read a stack, a Parquet table, one cloud or mesh, or a folder or zip file of those."""
-    path = Path(path)
-    if path.is_dir() or path.suffix.lower() == ".zip" or is_tar(path):
-        return _read_files(path, mesh_points)
-    clouds = parse_clouds(str(path), None, mesh_points)
-    return CloudSet([name or path.stem for name in clouds], list(clouds.values()))
+def read_cloud_set(path: StrPath, mesh_points: int = 2048, *, scans: bool = False) -> CloudSet:
+    """Read a stack, a table, one cloud or mesh, or a folder or zip file of those.
+
+    `FILE::KEY` names one array of a file. `scans` says that these are real shapes and not a generator's,
+    so that a point whose coordinates are all NaN in a PLY or text file had no return, and is dropped.
+    """
+    path, key = split_key(path)
+    with noting_dropped(path):
+        if path.is_dir() or path.suffix.lower() == ".zip" or is_tar(path):
+            return _read_files(path, mesh_points, scans)
+        found = parse_clouds(str(path), None, mesh_points, scans, key)
+    return found._replace(names=[name or path.stem for name in found.names])
+
+
+def read_samples(path: StrPath, reference: CloudSet, normalised: bool | None = None) -> CloudSet:
+    """A generator's samples, in the units of `reference`. LION's own are `normalised`."""
+    samples = read_cloud_set(path)
+    if normalised and (samples.normalisation or not reference.normalisation):
+        raise InputError(
+            f"{path}: --normalised is for samples that have no mean and std of their own, against references "
+            "in LION's format (ref, mean and std). Leave it out."
+        )
+    if samples.normalisation or not reference.normalisation or normalised is False:
+        return samples
+    if normalised is None:
+        raise InputError(
+            f"{path}: the references are in LION's format, and the samples may be normalised or not. Add "
+            "--normalised if they are, as LION's own are, or --not-normalised if they have the data's units."
+        )
+    with reading(path):
+        return samples._replace(clouds=denormalised(samples.clouds, *reference.normalisation, path))
 
 
 def read_shapes(path: StrPath) -> list[np.ndarray]:
     """The clouds of `read_cloud_set`, which must all be 3D."""
-    return [require_3d(cloud, str(path)) for cloud in read_cloud_set(path).clouds]
+    return [require_3d(cloud, str(path)) for cloud in read_cloud_set(path, scans=True).clouds]
 
 
-def _read_files(path: Path, mesh_points: int) -> CloudSet:
+def _read_files(path: Path, mesh_points: int, scans: bool) -> CloudSet:
     container = open_container(path)
     layout = file_layout(container.names, plain_name(path), path)
     (entries, *others) = layout.categories.values()
@@ -52,9 +73,12 @@ def _read_files(path: Path, mesh_points: int) -> CloudSet:
     with Faults(path) as faults:
         for entry in progress(entries, what=f"reading {path.name}"):
             with faults.noted():
-                clouds = parse_clouds(f"{path}/{entry.member}", container.read(entry.member), mesh_points)
-                found.names.extend(f"{entry.name}[{name}]" if name else entry.name for name in clouds)
-                found.clouds.extend(clouds.values())
+                part = parse_clouds(
+                    f"{path}/{entry.member}", container.read(entry.member), mesh_points, scans
+                )
+                found.names.extend(f"{entry.name}[{name}]" if name else entry.name for name in part.names)
+                found.clouds.extend(part.clouds)
+                found = found._replace(normalisation=found.normalisation or part.normalisation)
     return found
 
 
@@ -77,29 +101,44 @@ def find_cloud_set(folder: StrPath, category: str) -> Path:
     return matches[0]
 
 
-def write_cloud_set(path: StrPath, clouds: np.ndarray, notes: Mapping[str, Any] | None = None) -> list[Path]:
-    """Write (S, N, 3) clouds in the format that the suffix names, and return the files.
+def cloud_set_files(path: StrPath, shapes: int) -> list[Path]:
+    """The files that `write_cloud_set` makes of that many shapes.
 
-    `x.ply` becomes `x_0.ply`, `x_1.ply`, ... for several shapes; a path with no suffix is a folder of those.
-    Parquet and PLY files keep `notes`.
+    `x.ply` becomes `x_0.ply`, `x_1.ply`, ... for several shapes, and so does `x.xyz`. A path with no suffix
+    is a folder of PLY files.
     """
-    path, clouds = Path(path), np.asarray(clouds)
-    suffix = "" if path.is_dir() else path.suffix.lower()
-    if suffix == ".npy":
-        with atomic(path) as scratch, scratch.open("wb") as file:
-            np.save(file, clouds)
+    path = Path(path)
+    folder = path.is_dir() or not path.suffix
+    if not folder and path.suffix.lower() not in WRITTEN_SUFFIXES:
+        raise InputError(
+            f"{path}: cannot write {path.suffix} files. End the name in one of {' '.join(WRITTEN_SUFFIXES)}."
+        )
+    if not folder and (shapes == 1 or path.suffix.lower() not in (".ply", ".xyz")):
         return [path]
-    if suffix == ".parquet":
-        _write_table(path, clouds, notes)
-        return [path]
-    if suffix not in ("", ".ply"):
-        raise InputError(f"{path}: cannot write {suffix} files. End the name in .npy, .parquet or .ply.")
-    stem, digits = path.with_suffix("") if suffix else path / "shape", len(str(len(clouds) - 1))
-    files = [stem.with_name(f"{stem.name}_{row:0{digits}}.ply") for row in range(len(clouds))]
-    if suffix and len(clouds) == 1:
-        files = [path]
-    for target, cloud in zip(files, clouds, strict=True):
-        _write_ply(target, cloud, notes or {})
+    path, digits = path / "shape.ply" if folder else path, len(str(shapes - 1))
+    return [path.with_name(f"{path.stem}_{row:0{digits}}{path.suffix.lower()}") for row in range(shapes)]
+
+
+def write_cloud_set(path: StrPath, clouds: np.ndarray, notes: Mapping[str, Any] | None = None) -> list[Path]:
+    """Write (S, N, 3) clouds in the format that the suffix names. Parquet, PLY and .npz keep `notes`."""
+    clouds = np.ascontiguousarray(clouds)
+    files = cloud_set_files(path, len(clouds))
+    for row, file in enumerate(files):
+        match file.suffix.lower():
+            case ".npy":  # np.save loses the error if the disk fills up within its last buffer.
+                with atomic(file) as scratch, scratch.open("wb") as stream:
+                    header = np.lib.format.header_data_from_array_1_0(clouds)
+                    np.lib.format.write_array_header_1_0(stream, header)
+                    stream.write(clouds.data)
+            case ".npz":
+                write_arrays(file, {"points": clouds}, notes or {})
+            case ".parquet":
+                _write_table(file, clouds, notes)
+            case ".xyz":
+                with atomic(file) as scratch:
+                    np.savetxt(scratch, clouds[row], "%.9g" if clouds.dtype == np.float32 else "%.17g")
+            case _:
+                _write_ply(file, clouds[row], notes or {})
     return files
 
 

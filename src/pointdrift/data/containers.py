@@ -1,11 +1,9 @@
 """Folders and archives as one thing: a list of files that can be read. Nothing is ever unpacked to disk."""
 
-import lzma
 import os
 import shutil
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,8 +14,6 @@ from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-#: zipfile raises RuntimeError for an encrypted member or an unknown compression.
-_DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 
 
 def is_tar(path: StrPath) -> bool:
@@ -43,7 +39,7 @@ class Folder:
             prefix, above = waiting.pop()
             if (real := (self.path / prefix).resolve()) in above:
                 continue
-            with _reading(self.path / prefix), os.scandir(real) as entries:
+            with reading(self.path / prefix), os.scandir(real) as entries:
                 for entry in entries:
                     if _hidden(entry.name):
                         continue
@@ -62,7 +58,7 @@ class Zip:
     def __init__(self, path: StrPath, shown: StrPath | None = None) -> None:
         """`shown` is what messages call it."""
         self.path = Path(shown or path)
-        with _reading(self.path):
+        with reading(self.path):
             self._archive = zipfile.ZipFile(path)
         files = [member for member in self._archive.infolist() if not member.is_dir()]
         _require_few(self.path, len(files))
@@ -72,7 +68,7 @@ class Zip:
 
     def read(self, name: str) -> bytes:
         require_size(self.path / name, self._members[name].file_size)
-        with _reading(self.path / name):
+        with reading(self.path / name):
             return self._archive.read(self._members[name])
 
 
@@ -98,14 +94,14 @@ def open_container(path: StrPath) -> Container:
 
 def read_file(path: StrPath) -> bytes:
     """The bytes of one shape or table."""
-    with _reading(path), open(path, "rb") as file:  # noqa: PTH123 (a Path costs as much as the read)
+    with reading(path), open(path, "rb") as file:  # noqa: PTH123 (a Path costs as much as the read)
         require_size(path, os.fstat(file.fileno()).st_size)
         return file.read()
 
 
 def repack(tar: StrPath, target: StrPath) -> None:
     """Copy a tar file into an uncompressed zip file, in one pass."""
-    with atomic(target) as scratch, zipfile.ZipFile(scratch, "w") as packed, _reading(tar):
+    with atomic(target) as scratch, zipfile.ZipFile(scratch, "w") as packed, reading(tar):
         for name, member, archive in _tar_files(Path(tar)):
             content = archive.extractfile(member)
             assert content is not None
@@ -114,7 +110,7 @@ def repack(tar: StrPath, target: StrPath) -> None:
 
 
 def _tar_files(path: Path) -> Iterator[tuple[str, tarfile.TarInfo, tarfile.TarFile]]:
-    with _reading(path), tarfile.open(path) as archive:
+    with reading(path), tarfile.open(path) as archive:
         for count, member in enumerate(archive, 1):
             _require_few(path, count)
             name = _inside(path, member.name)
@@ -151,12 +147,32 @@ def _require_few(path: Path, count: int) -> None:
         raise InputError(f"{path}: holds more than {MOST_FILES:,} files, the limit. Name a part of it.")
 
 
+def decode(where: object, data: bytes) -> str:
+    """A user's bytes as text, with plain line ends and no byte-order mark."""
+    from charset_normalizer import from_bytes
+
+    codecs = ["utf_8", "utf_16", "cp1252", "latin_1"]
+    text = from_bytes(data, steps=1, chunk_size=64, threshold=1, cp_isolation=codecs).best()
+    if text is None or "\0" in (content := str(text)):
+        raise InputError(f"{where}: is not text. Save it as text, in UTF-8.")
+    return content.replace("\r\n", "\n").replace("\r", "\n") if "\r" in content else content
+
+
+class Refusal(Exception):
+    """The cause and the remedy, from a reader. `reading` adds the file's name."""
+
+
 @contextmanager
-def _reading(path: StrPath) -> Iterator[None]:
+def reading(path: StrPath) -> Iterator[None]:
+    """Turn whatever goes wrong with one file into an InputError that names it."""
     try:
         yield
+    except (InputError, ImportError):
+        raise
+    except Refusal as error:
+        raise InputError(f"{path}: {error}") from None
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file or folder. Check the path.") from error
-    except _DAMAGE as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: cannot be read ({cause}). Check it, or copy it again.") from error
+    except Exception as error:  # Parsers let through whatever their own code raises on a bad file.
+        cause = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
+        raise InputError(f"{path}: cannot be read ({cause[:200]}). Check it, or copy it again.") from error

@@ -2,21 +2,23 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from pointdrift.data.names import category_name, listed, natural, split_named
 from pointdrift.errors import InputError
+from pointdrift.files import StrPath
 
 MESH_SUFFIXES = (".obj", ".off", ".ply", ".glb", ".stl")
 ARRAY_SUFFIXES = (".npy", ".npz", ".pt", ".pth", ".h5", ".hdf5")
-TEXT_SUFFIXES = (".xyz", ".pts", ".csv", ".tsv", ".txt")
-SHAPE_SUFFIXES = (*MESH_SUFFIXES, *ARRAY_SUFFIXES, ".pcd", ".parquet", *TEXT_SUFFIXES)
+TEXT_SUFFIXES = (".xyz", ".pts", ".csv", ".tsv", ".txt", ".asc", ".xyzn", ".xyzrgb")
+SHAPE_SUFFIXES = (*MESH_SUFFIXES, *ARRAY_SUFFIXES, ".pcd", ".las", ".laz", ".parquet", *TEXT_SUFFIXES)
 #: Shapes that cannot be read. They count as shapes, so that they are refused rather than passed over.
 PICKLE_SUFFIXES = (".pkl", ".pickle")
-_FOREIGN_SUFFIXES = (".3ds", ".3mf", ".blend", ".dae", ".e57", ".fbx", ".gltf", ".las", ".laz", ".step")
+_FOREIGN_SUFFIXES = (".3ds", ".3mf", ".blend", ".dae", ".e57", ".fbx", ".gltf", ".step")
 _RANK = {suffix: rank for rank, suffix in enumerate((*SHAPE_SUFFIXES, *_FOREIGN_SUFFIXES, *PICKLE_SUFFIXES))}
 #: What comes with shapes and is none: materials, pictures, labels, notes.
 _COMPANION = re.compile(
@@ -40,14 +42,17 @@ class Layout:
     """Files that are neither used nor known companions of a shape."""
 
     @property
-    def up(self) -> str:
-        """`z` for ModelNet's own files, such as `chair/train/chair_0001.off`, and otherwise `y`."""
-        modelnet = all(
+    def modelnet(self) -> bool:
+        """Whether these are ModelNet's own files, such as `chair/train/chair_0001.off`."""
+        return all(
             entry.split and re.fullmatch(r"[a-z_]+_\d{4}\.off", entry.member.rpartition("/")[2])
             for entries in self.categories.values()
             for entry in entries
         )
-        return "z" if modelnet else "y"
+
+    @property
+    def up(self) -> str:
+        return "z" if self.modelnet else "y"
 
 
 class _Place(NamedTuple):
@@ -59,6 +64,14 @@ class _Place(NamedTuple):
 
 def suffix_of(name: str) -> str:
     return os.path.splitext(name)[1].lower()  # noqa: PTH122 (called for each of a million names)
+
+
+def split_key(path: StrPath) -> tuple[Path, str]:
+    """The file and the array's name in `FILE::KEY`. The key is empty if there is none."""
+    file, found, key = str(path).rpartition("::")
+    if not found or suffix_of(file) not in ARRAY_SUFFIXES or Path(path).exists():
+        return Path(path), ""
+    return Path(file), key.replace(os.sep, "/").strip("/")
 
 
 def file_layout(names: Iterable[str], label: str, where: object) -> Layout:
@@ -81,7 +94,8 @@ def file_layout(names: Iterable[str], label: str, where: object) -> Layout:
             f"{where}: holds no shapes. Put meshes or clouds in it ({' '.join(SHAPE_SUFFIXES)}), "
             "alone or as <category>/<split>/<file>."
         )
-    return Layout(_categories(_without_own_folders(places), label, where), sorted(left_out))
+    places = _without_own_folders(places, left_out, where)
+    return Layout(_categories(places, label, where), sorted(left_out))
 
 
 def stack_layout(keys: Iterable[str], label: str, where: object) -> Layout:
@@ -123,12 +137,31 @@ def _without_lists(places: list[_Place], left_out: list[str]) -> list[_Place]:
     return [place for place in places if place not in lists]
 
 
-def _without_own_folders(places: list[_Place]) -> list[_Place]:
-    """Where each shape has a folder to itself, as in `<id>/model.obj`, that folder names the shape."""
-    alone = len({(place.folders, place.split) for place in places}) == len(places) > 1
-    if not alone or any(not p.folders or split_named(p.member.split("/")[-2]) for p in places):
+def _without_own_folders(places: list[_Place], left_out: list[str], where: object) -> list[_Place]:
+    """Where most shapes have a folder to themselves, as in `<id>/model.obj`, that folder names the shape."""
+    if any(not p.folders or split_named(p.member.split("/")[-2]) for p in places):
         return places
-    return [place._replace(folders=place.folders[:-1], stem=place.folders[-1]) for place in places]
+    ((depth, _),) = Counter(len(place.folders) for place in places).most_common(1)
+    known, folders = {place.folders for place in places}, defaultdict(list)
+    for place in places:
+        own = place.folders[:depth] if place.folders[:depth] in known else place.folders
+        folders[own, place.split].append(place)
+    alone = [files[0] for files in folders.values() if len(files) == 1]
+    if len(alone) < 2 or 2 * len(alone) <= len(folders):
+        return places
+    # Where a folder holds more, its shape is the file that is named as the other folders' are.
+    stems, suffixes = Counter(p.stem for p in alone), Counter(suffix_of(p.member) for p in alone)
+    kept = []
+    for (own, _), files in folders.items():
+        likeness = [(p.folders == own, stems[p.stem], suffixes[suffix_of(p.member)]) for p in files]
+        if likeness.count(max(likeness)) > 1:
+            raise InputError(
+                f"{where}: most folders hold one shape each, but {'/'.join(own)} holds "
+                f"{listed(p.member for p in files)}. Keep one of those, or give each its own folder."
+            )
+        kept.append(files.pop(likeness.index(max(likeness)))._replace(folders=own[:-1], stem=own[-1]))
+        left_out += [place.member for place in files]
+    return kept
 
 
 def _categories(places: list[_Place], label: str, where: object) -> dict[str, list[Entry]]:

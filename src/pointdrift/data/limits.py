@@ -10,6 +10,10 @@ LEAST_TRAINING_SHAPES = 6
 LEAST_HELD_OUT_SHAPES = 2
 MOST_FILES = 1_000_000
 MOST_FILE_BYTES = 2**30
+MOST_SHAPES = 500_000
+MOST_ARRAY_GIB = 8
+#: Coordinates, normals, colours and labels take no more values per point. A longer axis counts points.
+MOST_CHANNELS = 12
 #: Sizes whose squares and sums stay far inside float64.
 LEAST_EXTENT, MOST_EXTENT = 1e-100, 1e100
 

@@ -1,192 +1,199 @@
-"""Mesh files as vertices and triangles, read whole or refused.
+"""Meshes and scans as vertices and triangles, read whole or refused.
 
-OFF and OBJ, the formats of ModelNet and ShapeNet, are read here: trimesh and Open3D both accept a file that
-is cut off, and are slower. The other formats are trimesh's, with its result checked.
+trimesh reads PLY, STL and GLB, pypcd4 reads PCD, and laspy reads LAS. All of them accept some files that are
+cut off, so the stated counts are checked here. OFF and OBJ are lines of numbers, which NumPy reads: trimesh
+would split their concave faces wrongly, and misplace OBJ's relative indices.
 """
 
 import io
 import re
-import struct
+from typing import Any
 
 import numpy as np
 
+from pointdrift.data.containers import Refusal, decode
+from pointdrift.data.dropped import note_dropped
 from pointdrift.data.layout import suffix_of
-from pointdrift.errors import InputError
+from pointdrift.data.limits import require_size
+from pointdrift.data.surface import triangulate
 
-Mesh = tuple[np.ndarray, np.ndarray]
-_NO_TRIANGLES = np.empty((0, 3), int)
+#: Vertices, all faces' corners one after another, and each face's number of corners.
+_Polygons = tuple[np.ndarray, Any, Any]
+_PLY_BYTES = {"char": 1, "short": 2, "int": 4, "float": 4, "double": 8}
+_PLY_BYTES |= {f"{kind}{8 * size}": size for kind in ("int", "float") for size in (1, 2, 4, 8)}
+#: OBJ states no counts. A whole file may have a few vertices after the last that a face uses.
+_MOST_UNUSED = 12
 
 
-def parse_mesh(where: str, data: bytes) -> Mesh:
+def parse_mesh(where: str, data: bytes) -> tuple[np.ndarray, np.ndarray]:
     """(V, 3) vertices and (T, 3) indices, from the bytes of the file `where`. A cloud has no triangles."""
     kind = suffix_of(where)[1:]
-    parse = {"off": _off, "obj": _obj, "ply": _ply, "stl": _stl, "glb": _glb}[kind]
-    try:
-        vertices, triangles = parse(data.removeprefix(b"\xef\xbb\xbf"))
-        if not len(vertices):
-            raise ValueError("it has no vertices")
-        if len(triangles) and not 0 <= triangles.min() <= triangles.max() < len(vertices):
-            raise ValueError(f"a face names a vertex that is not among its {len(vertices):,}")
-    except EOFError as error:
-        raise InputError(f"{where}: is cut off: {error}. Copy or export it again.") from error
-    except (ValueError, LookupError, TypeError, AttributeError, AssertionError, struct.error) as error:
-        cause = str(error).rstrip(".")
-        raise InputError(
-            f"{where}: is damaged, or no {kind.upper()} file ({cause}). Export it again."
-        ) from error
-    return vertices, triangles
+    if kind in ("off", "obj"):
+        vertices, corners, sizes = (_off if kind == "off" else _obj)(decode(where, data))
+    else:
+        vertices, corners, sizes = {"ply": _ply, "stl": _stl, "glb": _glb, "pcd": _pcd}.get(kind, _las)(data)
+    corners, sizes = np.asarray(corners, int).ravel(), np.asarray(sizes, int)
+    if sizes.sum() != len(corners) or (sizes[-1:] < 3).any():
+        raise Refusal("a face lacks some of its corners. Copy or export it again.")
+    if len(corners) and not 0 <= corners.min() <= corners.max() < len(vertices):
+        raise Refusal(f"a face names a vertex that is not among its {len(vertices):,}. Export it again.")
+    return vertices, triangulate(vertices, corners, sizes)
 
 
-def _numbers(lines: list[bytes], count: int, dtype: type = float) -> np.ndarray:
-    """The first `count` numbers of each line."""
-    if not lines:
-        return np.empty((0, count), dtype)
-    return np.loadtxt(lines, dtype, usecols=range(count), ndmin=2, encoding="latin-1")
+def _require(found: int, stated: int, unit: str) -> None:
+    if found < stated:
+        raise Refusal(f"is cut off: it has {found:,} of the {stated:,} {unit} that it states. Copy it again.")
 
 
-def _fans(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Triangles for convex polygons, whose `sizes` corners follow one another in `corners`."""
-    if (sizes == 3).all():
-        return corners.reshape(-1, 3)
-    counts = np.maximum(sizes - 2, 0)
-    first = np.repeat(sizes.cumsum() - sizes, counts)
-    second = first + 1 + np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-    return corners[np.stack([first, second, second + 1], axis=1)]
+def _exactly(data: bytes, stated: int) -> bytes:
+    _require(len(data), stated, "bytes")
+    if data[stated:].strip(b"\0 \r\n"):
+        raise Refusal(f"has {len(data) - stated:,} more bytes of data than it states. Export it again.")
+    return data[:stated]
 
 
-def _off(data: bytes) -> Mesh:
-    data = re.sub(rb"#[^\r\n]*", b"", data) if b"#" in data else data
+def _lines(body: Any, stated: int) -> list[Any]:
+    _require(len(lines := [line for line in body.splitlines() if line.strip()]), stated, "lines")
+    return lines
+
+
+def _numbers(lines: list[Any], columns: Any = range(3), dtype: type = float) -> np.ndarray:
+    return np.loadtxt(lines, dtype, usecols=columns, ndmin=2) if lines else np.empty((0, len(columns)), dtype)
+
+
+def _off(text: str) -> _Polygons:
     # ModelNet40 glues the counts to the keyword: OFF700 664 0.
-    if not (header := re.match(rb"\s*(?:ST)?C?N?OFF\s*(\d+)\s+(\d+)[^\r\n]*", data)):
-        raise ValueError("it does not start with OFF and the counts")
-    vertices, faces = int(header[1]), int(header[2])
-    lines = list(filter(bytes.strip, data[header.end() :].splitlines()))
-    if len(lines) < vertices + faces:
-        raise EOFError(f"it has {len(lines):,} of the {vertices + faces:,} lines that its header promises")
-    points, lines = _numbers(lines[:vertices], 3), lines[vertices : vertices + faces]
-    if not faces:
-        return points, _NO_TRIANGLES
-    if len(last := lines[-1].split()) <= int(last[0]):
-        raise EOFError("its last face is incomplete")
-    if ((rows := _numbers(lines, 4, int))[:, 0] == 3).all():
-        return points, rows[:, 1:]
-    sizes = rows[:, 0]
-    corners = [line.split()[1 : size + 1] for line, size in zip(lines, sizes, strict=True)]
-    if not np.array_equal(list(map(len, corners)), sizes):
-        raise ValueError("a face has fewer corners than it says")
-    return points, _fans(np.concatenate(corners).astype(int), sizes)
+    if not (header := re.match(r"\s*(?:ST)?C?N?OFF\s*(\d+)\s+(\d+).*", text := re.sub("#.*", "", text))):
+        raise Refusal("is no OFF file: it does not start with OFF and the counts.")
+    count, total = int(header[1]), int(header[1]) + int(header[2])
+    lines = _lines(text[header.end() :], total)
+    sizes, corners = np.hsplit(_numbers(faces := lines[count:total], range(4), int), [1])
+    if (sizes != 3).any():
+        corners = np.concatenate([face.split()[1 : n + 1] for face, (n,) in zip(faces, sizes, strict=True)])
+    return _numbers(lines[:count]), corners, sizes.ravel()
 
 
-def _obj(data: bytes) -> Mesh:
-    whole_lines = data.rstrip(b" \t").endswith((b"\n", b"\r"))
-    data = b"\n" + data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\\\n", b" ")
-    data = re.sub(rb"\n[ \t]+", b"\n", data)
-    lines, faces = re.findall(rb"\nv[ \t](.*)", data), re.findall(rb"\nf[ \t](.*)", data)
-    if not lines:
-        raise ValueError("it has no vertices")
-    if not faces:
-        if not whole_lines or re.search(rb"\n(mtllib|usemtl|vt)\s", data):
-            raise EOFError("it ends before any face")
-        return _numbers(lines, 3), _NO_TRIANGLES
+def _obj(text: str) -> _Polygons:
+    text = "\n" + text.replace("\\\n", " ")
+    vertices = _numbers(re.findall(r"\n[ \t]*v[ \t](.*)", text))
+    if not (faces := re.findall(r"\n[ \t]*f[ \t]([^#\n]*)", text)):
+        if "\nvt " in text:
+            raise Refusal("has texture coordinates, but no faces. Copy or export it again.")
+        note_dropped(["normals"] if "\nvn " in text else [])
+        return vertices, [], []
     # No vertex has the index 0, so it can mark where each face ends.
-    text = re.sub(rb"#.*", b"", b"\n".join([*faces, b""])).replace(b"\n", b" 0 ")
-    indices = _first_indices(text)
-    sizes = np.diff(np.flatnonzero(indices == 0), prepend=-1) - 1
-    corners = indices[indices != 0]
+    indices = _numbers([re.sub(r"/\S*", "", " 0 ".join([*faces, ""]))], None, int)[0]
+    corners, sizes = indices[indices != 0], np.diff(np.flatnonzero(indices == 0), prepend=-1) - 1
     if len(sizes) != len(faces):
-        raise ValueError("a face names vertex 0, and they count from 1")
-    if corners.min() < 0:  # These count back from the last vertex read.
-        is_vertex = np.array(re.findall(rb"\n([vf])[ \t]", data)) == b"v"
-        corners = np.where(
-            corners < 0, corners + np.repeat(is_vertex.cumsum()[~is_vertex], sizes) + 1, corners
-        )
-    # OBJ states no counts. A file that was cut ends within a line, before its last vertices are used.
-    if not whole_lines and (sizes[-1] < 3 or corners.max() < len(lines) or not _ends_whole(data)):
-        raise EOFError("it ends within a line, before all its vertices are used")
-    return _numbers(lines, 3), _fans(corners - 1, sizes)
+        raise Refusal("a face names vertex 0, and they count from 1. Export it again.")
+    if (corners < 0).any():  # These count back from the last vertex read.
+        is_vertex = np.array(re.findall(r"\n[ \t]*([vf])[ \t]", text)) == "v"
+        corners += (corners < 0) * np.repeat(is_vertex.cumsum()[~is_vertex] + 1, sizes)
+    if not text.endswith("\n") and len(vertices) - corners.max() > _MOST_UNUSED:
+        raise Refusal("ends within a line, and many vertices are in no face. If it is whole, end that line.")
+    return vertices, corners - 1, sizes
 
 
-def _ends_whole(data: bytes) -> bool:
-    """Whether the last line's corners are all written alike, as `1/2/3` or as `1`."""
-    keyword, *corners = data.rpartition(b"\n")[2].split()
-    return keyword != b"f" or len({(corner.count(b"/"), corner.endswith(b"/")) for corner in corners}) == 1
-
-
-def _first_indices(text: bytes) -> np.ndarray:
-    """Each word's first number, such as 7 for `7/2/5`, by Horner's rule on all words at once."""
-    if text.translate(None, b"0123456789-/ \t"):
-        raise ValueError("a face holds something other than indices")
-    codes = np.frombuffer(b" " + text, np.uint8)
-    blank = codes <= ord(" ")
-    at = np.flatnonzero(blank[:-1] & ~blank[1:]) + 1
-    negative = codes[at] == ord("-")
-    at += negative
-    values, going = np.zeros(len(at), int), np.ones(len(at), bool)
-    for _ in range(12):
-        digits = codes[at] - np.uint8(ord("0"))
-        going &= digits < 10
-        if not going.any():
-            break
-        values = np.where(going, values * 10 + digits, values)
-        at += going
-    return np.where(negative, -values, values)
-
-
-def _ply(data: bytes) -> Mesh:
+def _ply(data: bytes) -> _Polygons:
     from trimesh.exchange.ply import load_ply
-    from trimesh.geometry import triangulate_quads
 
-    header, found, body = data.partition(b"end_header")
-    if not header.lower().startswith(b"ply") or not found:
-        raise ValueError("it has no PLY header")
-    counts = {name: int(count) for name, count in re.findall(rb"\nelement\s+(\w+)\s+(\d+)", header)}
-    if b"format ascii" in header:
-        lines = list(filter(bytes.strip, body.splitlines()))
-        if len(lines) < (promised := sum(counts.values())):
-            raise EOFError(f"it has {len(lines):,} of the {promised:,} lines that its header promises")
-        data = b"\n".join([header + found, *lines, b""])
-    try:
-        mesh = load_ply(io.BytesIO(data), fix_texture=False, skip_materials=True)
-    except ValueError as error:
-        if "unexpected length" not in str(error):
-            raise
-        raise ValueError("it is cut off, or it mixes triangles and other polygons in binary") from error
-    vertices = np.asarray(mesh.get("vertices", ()))
-    triangles = triangulate_quads(mesh["faces"]) if counts.get(b"face") else _NO_TRIANGLES
-    if len(vertices) < counts[b"vertex"] or len(triangles) < counts.get(b"face", 0):
-        raise EOFError("it has fewer vertices or faces than its header promises")
-    return vertices, triangles
+    if not (parts := re.match(rb"(?s).{0,3}ply\s.*?(format (?:ascii|binary\w+)).*?end_header *\r?\n", data)):
+        raise Refusal("is no PLY file: it has no header from ply to end_header.")
+    # trimesh gets a bare header, as it fails on empty elements and on some comments.
+    lines = re.findall(r"(?m)^\s*((?:element|property)\s.*)", parts[0].decode("latin-1"))
+    bare = "".join(" ".join(line.split()) + "\n" for line in lines)
+    elements = re.findall(r"(element \S+ 0*([1-9]\d*)\n(?:property .*\n)+)", bare)
+    header, body = "".join(element for element, _ in elements), data[parts.end() :]
+    if text := parts[1].endswith(b"ascii"):
+        body = b"\n".join(_lines(body, sum(int(count) for _, count in elements)))
+        header = re.sub(r"property float(32)? ", "property double ", header)
+    else:
+        body = _exactly(body, _ply_length(elements, body, b"big" in parts[1]))
+    file = io.BytesIO(b"ply\n%b 1.0\n%bend_header\n%b" % (parts[1], header.encode(), body))
+    mesh = load_ply(file, fix_texture=False, skip_materials=True)
+    vertices, faces = np.asarray(mesh.get("vertices", np.zeros((0, 3)))), mesh.get("faces", [])
+    # Text keeps all its digits where the declared float32 would blur it, as it does map coordinates.
+    if (
+        re.search(r"float(32)? x\n", bare)
+        and vertices.size
+        and abs(vertices).max() < 100 * vertices.std(0).max()
+    ):
+        vertices = vertices.astype(np.float32)
+    if not len(faces):
+        note_dropped(what for what, name in (("normals", " nx"), ("colours", "red\n")) if name in header)
+    elif text:  # As the file lists them: trimesh splits faces of mixed sizes as if they were convex.
+        listed = mesh["metadata"]["_ply_raw"]["face"]["data"]
+        faces = listed.get("vertex_indices", listed.get("vertex_index"))
+    if isinstance(faces, np.ndarray) and faces.dtype.kind != "O":
+        return vertices, faces, np.full(faces.size // faces.shape[-1], faces.shape[-1])
+    return vertices, [corner for face in faces for corner in face], list(map(len, faces))
 
 
-def _stl(data: bytes) -> Mesh:
+def _ply_length(elements: list[tuple[str, str]], body: bytes, big_endian: bool) -> int:
+    """The bytes that the elements take in binary. trimesh needs each face to be as long as the first."""
+    end = 0
+    for element, count in elements:
+        stride, lengths = 0, []  # Where the first row states the length of each of its lists.
+        for prefix, kind in re.findall(r"property (?:list (\w+) )?(\w+)", element):
+            if prefix:
+                lengths.append(end + stride + big_endian * (_PLY_BYTES[prefix.lstrip("u")] - 1))
+                stride += _PLY_BYTES[prefix.lstrip("u")]
+            stride += _PLY_BYTES[kind.lstrip("u")] * (sum(body[lengths[-1] :][:1]) if prefix else 1)
+        end += stride * int(count)
+        if any(len(set(body[first:end:stride])) > 1 for first in lengths):
+            raise Refusal("mixes faces of several sizes, which is not read in binary. Export triangles only.")
+    return end
+
+
+def _stl(data: bytes) -> _Polygons:
     from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 
-    promised = 84 + 50 * int.from_bytes(data[80:84], "little")
-    if len(data) == promised:
-        solids = [load_stl_binary(io.BytesIO(data))]
-    elif b"\0" in data or not data.lstrip().lower().startswith(b"solid"):
-        raise ValueError(f"it is cut off or padded: it has {len(data):,} bytes, not {promised:,}")
-    elif not data.rstrip().rpartition(b"\n")[2].strip().lower().startswith(b"endsolid"):
-        raise EOFError("it does not end with endsolid")
+    if b"\0" in data:
+        loaded = load_stl_binary(io.BytesIO(_exactly(data, 84 + 50 * int.from_bytes(data[80:84], "little"))))
+    elif b"endsolid" not in data.rstrip().rpartition(b"\n")[2].lower():
+        raise Refusal("is no whole STL file: it does not end with endsolid. Copy or export it again.")
     else:
-        # Only names can be other than ASCII, and trimesh would guess at their encoding.
         loaded = load_stl_ascii(io.BytesIO(data.decode("ascii", "ignore").encode()))
-        solids = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
-    vertices = np.concatenate([solid["vertices"] for solid in solids])
-    return vertices, np.arange(len(vertices)).reshape(-1, 3)
+    vertices = np.concatenate([solid["vertices"] for solid in loaded.get("geometry", {"": loaded}).values()])
+    return vertices, np.arange(len(vertices)), np.full(len(vertices) // 3, 3)
 
 
-def _glb(data: bytes) -> Mesh:
+def _glb(data: bytes) -> _Polygons:
     import trimesh
 
-    if not data.startswith(b"glTF"):
-        raise ValueError("it does not start with glTF")
-    if len(data) < (promised := int.from_bytes(data[8:12], "little")):
-        raise EOFError(f"it has {len(data):,} of {promised:,} bytes")
+    _require(len(data), int.from_bytes(data[8:12], "little") * data.startswith(b"glTF"), "bytes")
     if b"KHR_draco_mesh_compression" in data or b"EXT_meshopt_compression" in data:
-        raise ValueError("its geometry is compressed, which is not read")
-    scene = trimesh.load(io.BytesIO(data), "glb", force="scene", process=False, skip_materials=True)
-    parts = scene.dump()  # type: ignore[attr-defined]
-    if meshes := [part for part in parts if isinstance(part, trimesh.Trimesh)]:
-        return trimesh.util.append_faces([mesh.vertices for mesh in meshes], [mesh.faces for mesh in meshes])
-    return np.concatenate([part.vertices for part in parts]), _NO_TRIANGLES
+        raise Refusal("its geometry is compressed, which is not read. Export it without compression.")
+    scene: Any = trimesh.load(io.BytesIO(data), "glb", force="scene", process=False, skip_materials=True)
+    if not (meshes := [part for part in scene.dump() if isinstance(part, trimesh.Trimesh)]):
+        return np.concatenate([part.vertices for part in scene.dump()]), [], []
+    vertices, faces = trimesh.util.append_faces([m.vertices for m in meshes], [m.faces for m in meshes])
+    return vertices, faces, np.full(len(faces), 3)
+
+
+def _pcd(data: bytes) -> _Polygons:
+    from pypcd4 import MetaData, PointCloud
+
+    if not (end := re.search(rb"(?m)^DATA[ \t]+\w+[ \t]*\r?\n", data)):
+        raise Refusal("is no PCD file: its header has no DATA line.")
+    lines, body = data[: end.end()].decode("utf-8-sig", "replace").splitlines(), data[end.end() :]
+    fields = next((line.lower() for line in lines if line.startswith("FIELDS")), "").split()[1:]
+    header = MetaData.parse_header(["COUNT" + " 1" * len(fields), *lines, "VERSION 0.7"])
+    note_dropped(f"the field {field}" for field in fields if field not in ("x", "y", "z", "_"))
+    if header.data == "ascii":  # pypcd4 would round text to float32, and takes only single spaces.
+        columns = [sum(header.count[: fields.index(axis)]) for axis in "xyz"]
+        return _numbers(_lines(body, header.points), columns), [], []
+    require_size("its points", size := header.points * header.build_dtype().itemsize)
+    _require(len(body), size if header.data == "binary" else 8 + int.from_bytes(body[:4], "little"), "bytes")
+    file: Any = io.BytesIO(header.compose_header().encode() + body)
+    return PointCloud.from_fileobj(file).numpy(("x", "y", "z")), [], []
+
+
+def _las(data: bytes) -> _Polygons:
+    import laspy
+
+    with laspy.open(io.BytesIO(data)) as file:
+        require_size("its points", size := (header := file.header).point_count * header.point_format.size)
+        _require(len(data), header.offset_to_point_data + size * (not header.are_points_compressed), "bytes")
+        note_dropped(["colours"] if "red" in header.point_format.dimension_names else [])
+        return file.read().xyz, [], []

@@ -11,9 +11,10 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from pointdrift.data.arrays import as_cloud, open_arrays
+from pointdrift.data.arrays import read_stacks
 from pointdrift.data.clouds import parse_cloud, require_3d
 from pointdrift.data.containers import Container, Zip, open_container, plain_name
+from pointdrift.data.dropped import noting_dropped
 from pointdrift.data.faults import Faults
 from pointdrift.data.layout import ARRAY_SUFFIXES, file_layout, stack_layout, suffix_of
 from pointdrift.data.limits import LEAST_CLOUD_POINTS, LEAST_EXTENT, MOST_EXTENT
@@ -22,6 +23,7 @@ from pointdrift.data.outliers import GAP, outliers
 from pointdrift.data.prepared import write_notes, write_split
 from pointdrift.data.sources import SOURCES
 from pointdrift.data.splits import SplitOf, listed_split, settle_splits, splits_within
+from pointdrift.data.validation import as_cloud
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
 from pointdrift.progress import log, progress
@@ -81,19 +83,17 @@ def prepare(
     unreadable shapes are left out and reported.
     """
     data, target = Path(data), Path(target)
-    with (
-        _shapes(data, category, split_of, repacked, published) as (name, shapes, findings),
-        atomic(target) as folder,
-        tempfile.TemporaryFile(dir=folder.parent) as scratch,
-    ):
+    name, shapes, findings = _shapes(data, category, split_of, repacked, published)
+    with atomic(target) as folder, tempfile.TemporaryFile(dir=folder.parent) as scratch:
         kept, where = [], f"{data}, {name}"
-        with Faults(data) as faults:
+        with Faults(data) as faults, noting_dropped() as dropped:
             for shape in progress(shapes, what=f"reading {name}"):
                 with faults.noted():
                     kept.append(_keep(shape, scratch))
             if published and _few(len(faults.messages), len(shapes)):
                 findings += [f"Left out: {_cause(message, data)}." for message in faults.messages]
                 faults.messages.clear()
+        findings += dropped
         if not published:  # Scores on a public data set are comparable only on all of it.
             kept = _in_one_frame(kept, findings, where)
         names, given = [cloud.shape.name for cloud in kept], [cloud.shape.split for cloud in kept]
@@ -141,18 +141,15 @@ def _in_one_frame(kept: list[_Kept], findings: list[str], where: str) -> list[_K
     return [cloud for cloud, far in zip(kept, apart, strict=True) if not far]
 
 
-@contextmanager
 def _shapes(
     data: Path, category: str, split_of: SplitOf | None, repacked: StrPath | None, published: bool
-) -> Iterator[tuple[str, list[Shape], list[str]]]:
+) -> tuple[str, list[Shape], list[str]]:
     """The category's name, its shapes, and findings on what is left out."""
     if suffix_of(data.name) in ARRAY_SUFFIXES and not data.is_dir():
-        with open_arrays(str(data)) as arrays:
-            yield *_stacked_shapes(data, arrays, category), []
-    else:
-        with _intact(published):
-            container = Zip(repacked, data) if repacked else open_container(data)
-        yield _file_shapes(container, category, split_of, published)
+        return *_stacked_shapes(data, read_stacks(str(data)), category), []
+    with _intact(published):
+        container = Zip(repacked, data) if repacked else open_container(data)
+    return _file_shapes(container, category, split_of, published)
 
 
 @contextmanager
@@ -192,7 +189,7 @@ def _file_shapes(
     layout = file_layout(container.names, plain_name(container.path), container.path)
     name = choose_category(category, layout.categories, str(container.path))
     entries, findings = layout.categories[name], []
-    modelnet = layout.up == "z" and name in SOURCES["modelnet40"].categories
+    modelnet = layout.modelnet and name in SOURCES["modelnet40"].categories
     if modelnet and not published:
         findings.append("Taken for ModelNet's files, which share no frame, and each centred and scaled to 1.")
     if layout.left_out:

@@ -1,10 +1,31 @@
-"""Points drawn uniformly from a surface of triangles."""
+"""Surfaces: polygons as triangles, and points drawn uniformly from those."""
 
 import zlib
 
 import numpy as np
+from mapbox_earcut import triangulate_float64
 
 from pointdrift.errors import InputError
+
+
+def triangulate(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """(T, 3) indices for polygons whose `sizes` corners follow one another in `corners`."""
+    if (sizes == 3).all():
+        return corners.reshape(-1, 3)
+    counts, starts = np.maximum(sizes - 2, 0), sizes.cumsum() - sizes
+    face = np.repeat(np.arange(len(sizes)), counts)
+    second = starts[face] + 1 + np.arange(len(face)) - (counts.cumsum() - counts)[face]
+    fans = corners[np.stack([starts[face], second, second + 1], axis=1)]
+    areas = np.cross(*(vertices[fans[:, side]] - vertices[fans[:, 0]] for side in (1, 2)))
+    np.add.at(normals := np.zeros((len(sizes), 3)), face, areas)
+    # A fan covers its polygon unless one of its triangles is turned over.
+    concave = np.unique(face[(areas * normals[face]).sum(axis=1) < 0])
+    parts = [fans[~np.isin(face, concave)]]
+    for index in concave:
+        ring = corners[starts[index] :][: sizes[index]]
+        flat = np.delete(vertices[ring].astype(float), np.abs(normals[index]).argmax(), axis=1)
+        parts.append(ring[triangulate_float64(flat.copy(), np.uint32([len(ring)]))].reshape(-1, 3))
+    return np.concatenate(parts)
 
 
 def sample_mesh(vertices: np.ndarray, triangles: np.ndarray, points: int, where: str) -> np.ndarray:

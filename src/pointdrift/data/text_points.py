@@ -1,192 +1,148 @@
-"""Which columns and rows of a text table are the points: a 2D data set, or one cloud."""
+"""Which columns and rows of a table are the points: a 2D data set, or clouds."""
 
 import re
 import unicodedata
-from collections import Counter
-from itertools import islice, pairwise
 
 import numpy as np
+import pandas as pd
 
-from pointdrift.data.arrays import pickle_refusal
-from pointdrift.data.containers import read_file
-from pointdrift.data.layout import PICKLE_SUFFIXES, suffix_of
-from pointdrift.data.limits import LEAST_PLANAR_POINTS, MOST_PLANAR_POINTS
+from pointdrift.data.containers import Refusal, decode, read_file, reading
+from pointdrift.data.dropped import note_dropped, noting_dropped
+from pointdrift.data.limits import LEAST_PLANAR_POINTS, MOST_CHANNELS, MOST_PLANAR_POINTS
 from pointdrift.data.names import listed
-from pointdrift.data.text_table import Table, is_number, read_table
-from pointdrift.errors import InputError
+from pointdrift.data.text_table import Table, read_table, role
 from pointdrift.files import StrPath
+from pointdrift.parquet import read_parquet
 
-#: `x`, `X [mm]`, `x_coord`, `pos.x`.
-_AXIS = re.compile(
-    r"(?:(?:pos|position|coord|point)[ ._]?)?([xyz])(?:[ ._]?(?:coord\w*|pos\w*)|\s*[(\[].*[)\]])?"
-)
-_SET_COLUMNS = ("dataset", "data set", "data_set")
+_TOTAL = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*")
 
 
 def read_planar(path: StrPath, name: str = "") -> np.ndarray:
     """The (n, 2) points of a table. Where it holds several sets, as Datasaurus's do, `name` picks one."""
-    where, data = str(path), read_file(path)
-    if suffix_of(where) in PICKLE_SUFFIXES:
-        raise pickle_refusal(where)
-    # The slack is for titles and empty rows; the exact count is checked below.
-    if max(data.count(b"\n"), data.count(b"\r")) > 2 * MOST_PLANAR_POINTS:
-        raise _too_many(where)
-    points = _planar_points(read_table(where, data), name)
-    if len(points) > MOST_PLANAR_POINTS:
-        raise _too_many(where)
-    if len(points) < LEAST_PLANAR_POINTS:
-        raise InputError(
-            f"{where}: has {len(points)} points, and at least {LEAST_PLANAR_POINTS} are needed. Add more."
-        )
-    for axis, values in zip("xy", points.T, strict=True):
-        if values.min() == values.max():
-            raise InputError(
-                f"{where}: the {axis} column is constant ({values[0]:g}), so it cannot be normalised. "
-                "Give points that vary in both x and y."
-            )
+    with reading(path), noting_dropped(path):
+        text = decode(path, read_file(path))
+        absurd = text.count("\n", 2**25) > 2 * MOST_PLANAR_POINTS  # Only a large file is worth counting.
+        if absurd or len(points := _planar(_without_totals(read_table(text)), name)) > MOST_PLANAR_POINTS:
+            raise Refusal(f"has more than {MOST_PLANAR_POINTS:,} points, the limit. Subsample it.")
+        if len(points) < LEAST_PLANAR_POINTS:
+            raise Refusal(f"has {len(points)} points, and at least {LEAST_PLANAR_POINTS} are needed.")
+        for axis, values in zip("xy", points.T, strict=True):
+            if values.min() == values.max():
+                raise Refusal(f"the {axis} column is constant, so it cannot be normalised. Both must vary.")
+        return points.astype(float, copy=False)
+
+
+def table_clouds(where: str, data: bytes, parquet: bool) -> dict[str, np.ndarray]:
+    """The clouds of a table, by their name in its `shape` column. Without that column it is one cloud."""
+    table = _without_totals(_parquet_table(where, data) if parquet else read_table(decode(where, data)))
+    rows, columns, count = table.rows, _point_columns(table, 3), "".join((table.above or [[]])[-1])
+    if count.isdigit() and (table.names or where.lower().endswith(".pts")) and len(rows) < int(count):
+        raise Refusal(f"is cut off: it has {len(rows):,} of {int(count):,} points. Copy it again.")
+    roles = list(map(role, table.names)) or ["index"] * table.numeric[0]
+    shapes = rows[roles.index("shape")] if "shape" in roles else pd.Series("", rows.index)
+    if shapes.hasnans:
+        raise Refusal(f"line {shapes.isna().idxmax()} names no shape. Fill in each row of that column.")
+    for index in {index for index, found in enumerate(roles) if found in ("index", "shape")} - {*columns}:
+        labels = rows[index].groupby(shapes)
+        if labels.nunique().between(1, labels.count(), "neither").any():
+            raise Refusal(f"its column {index + 1} may tell shapes apart. Name it shape, or remove it.")
+    others = [i for i in table.numeric if i not in columns and roles[i : i + 1] not in (["shape"], ["index"])]
+    note_dropped(f"column {table.names[i] if table.names else i + 1}" for i in others)
+    points = rows[columns].to_numpy() if parquet else _unsummed(table.numbers(columns, nan=True))
+    groups = pd.Series(range(len(rows))).groupby(shapes.to_numpy(), sort=parquet)
+    return {str(name): points[members] for name, members in groups}
+
+
+def _parquet_table(where: str, data: bytes) -> Table:
+    frame = read_parquet(where, data)[0]
+    frame = frame if frame.index.names == [None] and frame.index.is_unique else frame.reset_index()
+    numeric = [index for index, dtype in enumerate(frame.dtypes) if dtype.kind in "fiu"]
+    return Table(frame.set_axis(range(frame.shape[1]), axis=1), list(map(str, frame)), numeric, [])
+
+
+def _without_totals(table: Table) -> Table:
+    rows = table.rows
+    for column in [column for column in rows if rows[column].dtype.kind == "O"]:
+        words = [cell for cell in rows[column].astype(str).unique() if _TOTAL.fullmatch(str(cell))]
+        if words and (total := rows[column].isin(words)).sum() < len(rows) / 3:
+            note_dropped(["row(s) of totals"], total.sum())
+            rows = rows[~total]
+    return table._replace(rows=rows)
+
+
+def _unsummed(points: np.ndarray) -> np.ndarray:
+    sums = [column[:-1].sum() for column in points.T]
+    if len(points) > LEAST_PLANAR_POINTS and points[-1].all() and np.allclose(sums, points[-1], 1e-3, 0):
+        raise Refusal("its last row is the sum of the others. Remove it, or label it Total.")
     return points
 
 
-def parse_text_cloud(where: str, data: bytes) -> np.ndarray:
-    """The (n, 2 or 3) points of a table: the columns named x, y and z, or else the first with numbers."""
-    table = read_table(where, data)
-    axes = _axes(table)
-    columns = [axes.index(axis) for axis in "xyz" if axis in axes] or _unnamed_columns(table)[:3]
-    if axes.count("x") > 1:
-        raise InputError(f"{where}: has several columns named x. Keep one each of x, y and z.")
-    cloud = table.numbers(columns)
-    # A PTS file may start with its number of points.
-    stated = table.above[-1] if table.above and suffix_of(where) == ".pts" else []
-    if len(stated) == 1 and stated[0].isdigit() and len(cloud) < int(stated[0]):
-        raise InputError(
-            f"{where}: is cut off: it has {len(cloud):,} of {int(stated[0]):,} points. Copy it again."
-        )
-    return cloud
-
-
-def _too_many(where: str) -> InputError:
-    return InputError(f"{where}: has more than {MOST_PLANAR_POINTS:,} points, the limit. Subsample it.")
-
-
-def _planar_points(table: Table, name: str) -> np.ndarray:
-    axes = _axes(table)
-    if axes.count("x") > 1:
-        return _wide_points(table, axes, name)
-    columns = [axes.index("x"), axes.index("y")] if axes else _unnamed_columns(table)
-    if len(columns) != 2:
-        raise InputError(
-            f"{table.where}: has {len(columns)} columns of numbers, and none is named x and y. "
-            "Put a header above them that names two of them x and y."
-        )
-    points = table.numbers(columns)
-    titles = [cell.lower() for cell in _header(table)]
-    named = [column for column, title in enumerate(titles) if title in _SET_COLUMNS]
-    if not titles and columns == [1, 2] and table.width == 3:  # The long form without its header.
-        named = [0] if len({row[0] for row in table.sample}) < len(table.sample) / 1.5 else []
-    return points[_rows_of_set(table, table.texts(named[0]), name)] if named else points
-
-
-def _rows_of_set(table: Table, labels: np.ndarray, name: str) -> np.ndarray:
-    """Datasaurus's long form: a column says which set each row is in."""
-    sizes = Counter(labels)
-    chosen = _plain(_choose_set(table, list(sizes), name))
-    for label, size in sizes.items():
-        plain = _plain(label)
-        if plain != chosen and (chosen in plain or not plain) and size < LEAST_PLANAR_POINTS:
-            raise InputError(
-                f"{table.where}: {size} row(s) are in the set {label!r}, which may mean {chosen!r}. "
-                "Correct their set's name, or remove them."
-            )
-    return np.isin(labels, [label for label in sizes if _plain(label) == chosen])
-
-
-def _wide_points(table: Table, axes: list[str], name: str) -> np.ndarray:
-    """Datasaurus's wide form: a row of the sets' names, above a row of x, y, x, y, ..."""
-    starts = [
-        column for column, axis in enumerate(axes) if axis == "x" and axes[column + 1 : column + 2] == ["y"]
-    ]
-    names = _aligned(table, table.above[-2]) if len(table.above) > 1 else []
-    sets = {names[column]: column for column in starts if column < len(names) and names[column]}
-    if len(sets) != axes.count("x"):
-        raise InputError(
-            f"{table.where}: has several columns named x. Keep one, or name each x, y pair in a row above."
-        )
-    start = sets[_choose_set(table, list(sets), name)]
-    return table.numbers([start, start + 1], padded=True)
-
-
-def _choose_set(table: Table, sets: list[str], name: str) -> str:
-    matches = [found for found in sets if _plain(found) == _plain(name)]
-    if matches or len(set(map(_plain, sets))) == 1:
-        return name if name in sets else (matches or sets)[0]
-    raise InputError(
-        f"{table.where}: holds {len(sets)} data sets ({listed(sets, 15)}), and none is called {name!r}. "
-        f"Choose one, as {{name: {sets[0]}, file: {table.where}}}."
+def _point_columns(table: Table, most: int) -> list[int]:
+    """The columns that are named as axes, or else the only ones that fit. `most` is 2 or 3."""
+    roles, columns = list(map(role, table.names)), table.numeric
+    if {"x", "y"} <= set(roles):
+        roles = ["z" if found == "height" and "z" not in roles else found for found in roles]
+        named = [index for axis in "xyz"[:most] for index, found in enumerate(roles) if found == axis]
+        complete = len(named) == most or all(roles[i] for i in columns)  # An unknown column may be z.
+        if complete and len({roles[i] for i in named}) == len(named):
+            return named
+    elif roles:
+        columns = [i for i in columns if len(columns) == 2 or roles[i] not in ("index", "shape", "label")]
+        moved = any(roles[i] in {*"xyz"} - {axis} for i, axis in zip(columns, "xyz", strict=False))
+        if len(columns) == 2 or (len(columns) == most and not moved):
+            return columns
+    elif found := _unnamed_columns(table, most):
+        return found
+    held = listed((table.names[i] for i in table.numeric), 12) if table.names else "no header"
+    raise Refusal(
+        f"has {len(table.numeric)} columns of numbers ({held}), and does not say which are the points. "
+        f"Give one row per point, under a header that names one each of {', '.join('xyz'[:most])}."
     )
 
 
+def _unnamed_columns(table: Table, most: int) -> list[int]:
+    """A cloud starts with x, y and z, unless its first columns may be numbers of rows, labels or colours."""
+    columns, head = table.numeric, table.rows.head(50)[table.numeric[:6]].to_numpy().astype(str).T
+    whole = [all(re.fullmatch(r"-?\d+(\.0)?", cell) for cell in cells[1:]) for cells in head]
+    if not any(whole) and [cell.removesuffix(".0") for cell in head[:, 0]] == list("012345"[: len(head)]):
+        raise Refusal("the first line may be a point, or the column numbers that pandas writes. Name them.")
+    if len(columns) == 2 or most == 2 or len(columns) > max(MOST_CHANNELS, len(table.rows)):
+        return columns if len(columns) == 2 else []
+    steps = set(np.diff(table.numbers(columns[:1], True).ravel())) if whole[0] and len(head.T) > 12 else {0}
+    if steps == {1}:
+        return columns[1:4] if len(columns) > 3 else []
+    return (
+        columns[:3] if steps == {0} or len(head) == 3 or all(whole[: 6 if len(columns) == 6 else 3]) else []
+    )
+
+
+def _planar(table: Table, name: str) -> np.ndarray:
+    """Datasaurus's wide form names each x, y pair in a row above. Its long form has a column of names."""
+    rows, roles = table.rows, list(map(role, table.names))
+    starts = [index for index in range(len(roles)) if roles[index : index + 2] == ["x", "y"]]
+    if len(starts) > 1 and len(table.above) > 1:
+        titles = [*[""] * (len(roles) - len(table.above[-1])), *table.above[-2], *[""] * len(roles)]
+        start = starts[_chosen([_plain(titles[index]) for index in starts], name)]
+        filled = rows[[start, start + 1]].replace("NA", None).notna().any(axis=1)
+        return table._replace(rows=rows[filled]).numbers([start, start + 1])
+    columns = _point_columns(table, 2)
+    if "shape" in roles or (not roles and columns == [1, 2] and rows[0].nunique() < len(rows) / 1.5):
+        sets = rows[roles.index("shape") if roles else 0].fillna("").map(_plain)
+        sizes = sets.value_counts(sort=False)
+        chosen = sizes.index[_chosen(list(sizes.index), name)]
+        for label in sizes.index[sizes < LEAST_PLANAR_POINTS]:
+            if label != chosen and (chosen in label or not label):
+                raise Refusal(f"some rows are in the set {label!r}, which may mean {chosen!r}. Correct them.")
+        table = table._replace(rows=rows[sets == chosen])
+    return _unsummed(table.numbers(columns))
+
+
+def _chosen(sets: list[str], name: str) -> int:
+    if len(sets) > 1 and sets.count(_plain(name)) != 1:
+        held = f"holds {len(sets)} data sets ({listed(sets, 15)}), and no single one is called {name!r}."
+        raise Refusal(f"{held} Choose one, as {{name: {sets[0]}, file: ...}}.")
+    return sets.index(_plain(name)) if len(sets) > 1 else 0
+
+
 def _plain(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).casefold()
-
-
-def _aligned(table: Table, cells: list[str]) -> list[str]:
-    """A header row, cell for column. R writes none above the row names."""
-    return ["", *cells] if len(cells) == table.width - 1 else cells
-
-
-def _header(table: Table) -> list[str]:
-    """The row that names x and y or else the last one above the numbers, if it is as wide as they are."""
-    for cells in reversed(table.above):
-        if table.separator is None:  # Units are words of their own: x [mm] y [mm].
-            cells = [cell for cell in cells if not re.fullmatch(r"[(\[].*[)\]]", cell)]
-        if not {"x", "y"} <= set(map(_axis, cells)):
-            continue
-        if len(cells) == table.width - 1 and _has_row_names(table):
-            return ["", *cells]
-        filled = table.width - all(row[-1] == "" for row in table.sample)  # A separator may end each row.
-        if filled <= len(cells) and all(_axis(cell) == "" for cell in cells[table.width :]):
-            return cells[: table.width]
-        if table.separator or all(map(_axis, cells)):
-            raise InputError(
-                f"{table.where}: its header has {len(cells)} cells, and its rows have {table.width}. "
-                "Name each column; where the comma is decimal, separate the columns with semicolons."
-            )
-    last = _aligned(table, table.above[-1]) if table.above else []
-    return last if len(last) == table.width and all(last[1:]) else []
-
-
-def _axis(title: str) -> str:
-    found = _AXIS.fullmatch(title.lower())
-    return found[1] if found else ""
-
-
-def _axes(table: Table) -> list[str]:
-    """For each column x, y, z or nothing; empty unless the header names both x and y."""
-    axes = [_axis(cell) for cell in _header(table)]
-    return axes if {"x", "y"} <= set(axes) else []
-
-
-def _has_row_names(table: Table) -> bool:
-    """Whether the first column could label the rows: it holds text, or whole numbers that rise."""
-    cells = [row[0] for row in table.sample]
-    if 0 not in table.numeric:
-        return True
-    return all(map(str.isdigit, cells)) and all(one < other for one, other in pairwise(map(int, cells)))
-
-
-def _unnamed_columns(table: Table) -> list[int]:
-    """The columns of numbers, without row numbers."""
-    header, columns = [cell.lower() for cell in _header(table)], table.numeric
-    if len(columns) > 2 and columns[0] == 0:
-        first = [cells[0] for _, cells in islice(table.rows(), 50)]
-        counting = first in ([str(row + start) for row in range(len(first))] for start in (0, 1))
-        if (header and header[0] in ("", "id", "index")) or (counting and len(columns) > 3):
-            columns = columns[1:]
-    _, first_row = next(table.rows())
-    fractions = all(is_number(row[0]) and not row[0].lstrip("-").isdigit() for row in table.sample[-3:])
-    if not table.above and first_row in (["0", "1"], ["0", "1", "2"]) and fractions:
-        raise InputError(
-            f"{table.where}: the first line may be a point, or the column numbers that pandas writes. "
-            "Start the file with a header that names x and y."
-        )
-    return columns
+    return unicodedata.normalize("NFKC", label).casefold().strip()

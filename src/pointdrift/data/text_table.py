@@ -1,210 +1,154 @@
-"""Tables of numbers in text, as people and spreadsheets save them."""
+"""Finding the table in a text file, as people and spreadsheets save it. pandas then reads it."""
 
 import csv
-import math
+import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable
+from functools import partial
+from statistics import mode
+from typing import Any, NamedTuple
 
 import numpy as np
-from charset_normalizer import from_bytes
+import pandas as pd
 
-from pointdrift.errors import InputError
+from pointdrift.data.containers import Refusal
 
-_SAMPLE_ROWS = 24
-_MOST_TITLE_ROWS = 200
-_REMARK = ("#", "//", "```")
-_GROUP = "'’ \u00a0\u202f"
+#: What a column's name says of it. `X [mm]`, `x_coord`, `pos.x` and `Easting` all name x.
+_AXIS = r"((pos|position|coord\w*|points?|p)[ ._]?)?{}([ ._/]?(coord\w*|pos\w*|(in )?[cm]?m))?|points:{}"
+_ROLES = {
+    "x": _AXIS.format("x", "0|east(ing)?"),
+    "y": _AXIS.format("y", "1|north(ing)?"),
+    "z": _AXIS.format("z", "2"),
+    "height": "elev(ation)?|height|alt(itude)?|depth",
+    "shape": "(shape|cloud|data[ _]?set)([ _]?(id|index|name))?",
+    "index": r"(point|sample|object|model|batch|frame|step|level_\d)?[ _]?(id|index)?",
+    "label": "label|class|cluster|intensity",
+}
+#: `#N/A`, `#12` and `#ff0000` are cells, where `# note` and `#1.5,2.5` are remarks.
+_REMARK = re.compile(r"(?m)^[ \t]*(#(?!([A-Z/0!?]+|[0-9a-fA-F]+)[,;|\t])|//|```|\x1a).*")
+#: What is meant as a number, even if it is mistyped or missing. A date or a time is not.
+_VALUE = re.compile(r"(?i)[(\[]*[-+−]?([.,]?\d(?!\d*[-:/]\d).*|nan?|#?n/a|null|none|inf(inity)?)|#.*!")
 #: A number by its decimal mark. The other mark may only group thousands.
-_NUMBER = {
-    mark: re.compile(
-        rf"[-+−]?(([0-9]+|[1-9][0-9]{{0,2}}([{other}{_GROUP}][0-9]{{3}})+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
-        r"([eE][-+]?[0-9]+)?"
-    )
-    for mark, other in (".,", ",.")
-}
-_PLAIN = {
-    mark: str.maketrans({mark: ".", "−": "-", **dict.fromkeys(other + _GROUP)})
-    for mark, other in (".,", ",.")
-}
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "inf", "-inf", "+inf", "infinity"}
+_FORM = r"(?i)[-+−]?(((\d+|[1-9]\d?\d?([{1}'’ \xa0\u202f]\d\d\d)+)({0}\d+|\.)?|{0}\d+)(e[-+]?\d+)?|nan)"
+_NUMBER = {".": re.compile(_FORM.format(r"\.", ",")), ",": re.compile(_FORM.format(",", "."))}
+_read_csv = partial(pd.read_csv, skip_blank_lines=False, skipinitialspace=True, keep_default_na=False)
 
 
-@dataclass(frozen=True)
-class Table:
-    where: str
-    above: list[list[str]]
-    """The cells of the rows above the numbers: titles and headers."""
-    lines: list[str]
-    """The rest of the file."""
-    skipped: int
-    """How many lines come before `lines`."""
-    separator: str | None
-    """None stands for runs of white space."""
-    width: int
+def role(name: str) -> str:
+    bare = re.sub(r"\s*[(\[].*[)\]]$", "", name.strip().lower())
+    return next((found for found, pattern in _ROLES.items() if re.fullmatch(pattern, bare)), "")
+
+
+class Table(NamedTuple):
+    rows: pd.DataFrame  # Indexed by line, with numbered columns.
+    names: list[str]  # Empty if there is no header.
     numeric: list[int]
-    """The columns that hold numbers."""
-    sample: list[list[str]]
-    """Some rows, from all over the table."""
+    above: list[list[str]]  # The cells of the titles and the header.
+    mark: str = "."
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row's line number and cells, without empty rows, remarks and repeats of the header."""
-        for number, line in enumerate(self.lines, self.skipped + 1):
-            cells = _cells(line, self.separator)
-            if any(cells) and not _is_remark(cells) and cells not in self.above:
-                if any(cells[self.width :]):
-                    raise InputError(
-                        f"{self.where}: line {number} has {len(cells)} cells, not {self.width}. "
-                        "Mend that line."
-                    )
-                yield number, cells + [""] * (self.width - len(cells))
-
-    def texts(self, column: int) -> np.ndarray:
-        """A column's cells, row for row with `numbers`."""
-        return np.array([cells[column] for _, cells in self.rows()], object)
-
-    def numbers(self, columns: Sequence[int], padded: bool = False) -> np.ndarray:
-        """(rows, columns) finite numbers. With `padded`, rows that are empty in all `columns` are dropped."""
-        mark = self._decimal_mark(columns)
-        if (values := self._plain_numbers(columns, mark)) is not None:
+    def numbers(self, columns: list[int], nan: bool = False) -> np.ndarray:
+        """Those columns as finite numbers. With `nan`, a cell may also say NaN."""
+        rows = self.rows[columns]
+        if (values := rows.to_numpy()).dtype.kind in "fiu" and np.isfinite(values).all():
             return values
-        rows = [
-            [self._number(cells[column], mark, number) for column in columns]
-            for number, cells in self.rows()
-            if not padded or any(cells[column].lower() not in ("", "na") for column in columns)
-        ]
-        return np.array(rows, float).reshape(-1, len(columns))
+        return np.array([[self._number(line, cell, nan) for cell in row] for line, *row in rows.itertuples()])
 
-    def _plain_numbers(self, columns: Sequence[int], mark: str) -> np.ndarray | None:
-        """NumPy's reader, which is 20 times as quick, but takes only a tidy table and explains no fault."""
-        lines = self.lines
-        if mark == ",":
-            if self.separator == ",":
-                return None
-            lines = "\n".join(lines).replace(".", "_").replace(",", ".").split("\n")
-        dtype = [(f"c{column}", "f8" if column in columns else "U2") for column in range(self.width)]
-        try:
-            rows = np.loadtxt(lines, dtype, delimiter=self.separator, comments=None, quotechar='"', ndmin=1)
-        except ValueError:
-            return None
-        values = np.stack([rows[f"c{column}"] for column in columns], axis=1)
-        remarks = 0 not in columns and any(line.lstrip().startswith(_REMARK) for line in lines)
-        whole = len(values) == len(lines) - lines.count("")  # An open quote swallows lines.
-        return values if whole and not remarks and np.isfinite(values).all() else None
-
-    def _number(self, cell: str, mark: str, line: int) -> float:
-        if _NUMBER[mark].fullmatch(cell) and math.isfinite(value := float(cell.translate(_PLAIN[mark]))):
-            return value
-        if cell.lower() in _MISSING:
-            found = f"a missing value, NaN or infinity ({cell})" if cell else "an empty cell"
-        else:
-            found = f"{cell[:40]!r}, which is not a number with the decimal mark {mark!r},"
-        raise InputError(f"{self.where}: line {line} has {found} as a coordinate. Mend or remove that line.")
-
-    def _decimal_mark(self, columns: Sequence[int]) -> str:
-        cells = [row[column] for row in self.sample for column in columns if column < len(row)]
-        with_comma = [cell for cell in cells if "," in cell and is_number(cell)]
-        if not with_comma:
-            return "."
-        point, comma = (sum(bool(_NUMBER[mark].fullmatch(cell)) for cell in cells) for mark in ".,")
-        if point != comma:
-            return "." if point > comma else ","
-        # Semicolons are what a spreadsheet separates with where the comma is decimal.
-        if self.separator == ";" and not any("." in cell for cell in cells):
-            return ","
-        raise InputError(
-            f"{self.where}: the comma in {with_comma[0]!r} may mark decimals or thousands. "
-            "Save the numbers with a decimal point and no mark for thousands."
-        )
+    def _number(self, line: int, cell: Any, nan: bool) -> float:
+        text = "" if pd.isna(cell) else cell if isinstance(cell, str) else str(cell).replace(".", self.mark)
+        if _NUMBER[self.mark].fullmatch(text := text.strip().replace("−", "-")):
+            value = float(re.sub(rf"[^\w+{self.mark}-]", "", text).replace(",", "."))
+            if np.isfinite(value) or nan:
+                return value
+        found = repr(text[:40]) if text else "an empty cell"
+        raise Refusal(f"line {line} has {found}, not a finite number like 1{self.mark}5. Mend that line.")
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
+def read_table(text: str) -> Table:
+    lines = text[: 2**18].split("\n")[:300]
+    probe = [line for line in lines if line.strip() and not _REMARK.match(line)][-24:]
+    separator = max("\t;|, ", key=lambda separator: _fit(probe, separator))
+    if not (sample := [cells for line in probe if _count(cells := _cells(line, separator)) > 1]):
+        raise Refusal("has no rows of two or more numbers. Save one point per line, such as 1.5,2.5.")
+    width = mode(map(len, sample))
+    columns = [[cell for row in sample for cell in row[index : index + 1] if cell] for index in range(width)]
+    numeric = [i for i in range(width) if 2 * len([*filter(_VALUE.fullmatch, columns[i])]) > len(columns[i])]
+    start, above = _above(lines, separator, numeric)
+    names = _header(above, columns, separator == " ", remark=bool(_REMARK.match(lines[start - 1])))
+    mark = _decimal_mark([cell for index in numeric for cell in columns[index]], separator)
+    width = max(width, len(names))
+
+    body = text.split("\n", start)[-1]
+    body = _REMARK.sub("", body) if any(sign in body for sign in "#/`\x1a") else body
+    file = io.BytesIO(b"\n" * start + body.encode())  # So that pandas counts the file's own lines.
+    longest = max(width, *map(len, [*sample, _cells(lines[start], separator)]))
+    labels = {index: str for index, name in enumerate(names) if role(name) == "shape"}
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        options = {"sep": separator.replace(" ", r"\s+"), "decimal": mark, "na_values": [""], "dtype": labels}
+        rows = _read_csv(file, skiprows=start, names=range(longest), **options)
+    rows.index += start + 1
+    rows = rows.dropna(how="all") if rows[0].hasnans else rows
+    if names and rows[numeric[-1]].dtype.kind == "O":  # Files that were joined repeat their header.
+        rows = rows[rows[numeric[-1]] != names[numeric[-1]]]
+    if separator == " " or longest > width:  # Between spaces, a missing cell would shift the others.
+        odd = rows.loc[:, width:].notna().any(axis=1) | (separator == " " and rows[numeric[-1]].isna())
+        if odd.any():
+            raise Refusal(f"line {odd.idxmax()} does not have {width} cells, as the others do. Mend it.")
+    return Table(rows, names, numeric, above, mark)
 
 
-def read_table(where: str, data: bytes) -> Table:
-    """Find the separator, the columns of numbers and the first row of them, in the file `where`."""
-    text = from_bytes(
-        data, steps=1, chunk_size=64, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if "\0" in (content := str(text or "\0")):
-        raise InputError(f"{where}: is not text. Save it as CSV, in UTF-8.")
-    lines = content.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a").split("\n")
-    separator, sample = _separated(_spread(lines))
-    if not sample:
-        raise InputError(
-            f"{where}: has no rows of two or more numbers. Save one point a line, such as 1.5,2.5."
-        )
-    width = Counter(map(len, sample)).most_common(1)[0][0]
-    numeric = [column for column in range(width) if _holds_numbers(sample, column)]
+def _cells(line: str, separator: str) -> list[str]:
+    line = line.replace("\t", " ").strip(" ") if separator == " " else line
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _count(cells: Iterable[str], marks: str = ".,") -> int:
+    """How many cells are numbers with one of these decimal marks."""
+    return sum(any(_NUMBER[mark].fullmatch(cell) for mark in marks) for cell in cells)
+
+
+def _fit(lines: list[str], separator: str) -> tuple[int, float]:
+    """Commas and spaces also occur within cells: `1,5 2,5` has purer cells when parted at the space."""
+    rows = [_cells(line, separator) for line in lines if separator in line or separator == " "]
+    shares = [count / len(cells) for cells in rows if (count := _count(cells)) > 1]
+    return len(shares), sum(shares) if separator in ", " else np.inf
+
+
+def _above(lines: list[str], separator: str, numeric: list[int]) -> tuple[int, list[list[str]]]:
+    """The first line of numbers, and the rows above it. A row with a fault is not taken for a title."""
     above: list[list[str]] = []
-    for skipped, line in enumerate(lines[:_MOST_TITLE_ROWS]):
-        cells = _cells(line, separator)
-        if _is_data(cells, numeric, above):
-            return Table(where, above, lines[skipped:], skipped, separator, width, numeric, sample)
-        if any(cells):
-            above.append(_cells(line.lstrip("#/ "), separator))
-    raise InputError(
-        f"{where}: has no numbers in its first {_MOST_TITLE_ROWS} lines. Remove what is above them."
-    )
+    for start, line in enumerate(lines):
+        cells = [] if _REMARK.match(line) else _cells(line, separator)
+        values = [bool(_VALUE.fullmatch(cells[i])) for i in numeric if i < len(cells) and cells[i]]
+        signs = [len(cells) > numeric[-1], all(values), _count(c for c in cells if not c.isdigit()) > 0]
+        headed = len(cells) > 1 and any({"x", "y"} <= set(map(role, row)) for row in above[-1:])
+        if any(values) and (headed or sum(signs) > 1) and cells[:3] != ["", "0", "1"]:  # pandas's header.
+            return start, above
+        if any(cells := _cells(re.sub(r"^[#/ ]*(\w+: )?", "", line), separator)):
+            above.append([c for c in cells if separator != " " or not re.fullmatch(r"[(\[].*[)\]]", c)])
+    raise Refusal("has no whole row of numbers near its top. Save one point per line, such as 1.5,2.5.")
 
 
-def _cells(line: str, separator: str | None) -> list[str]:
-    if '"' not in line:
-        return [cell.strip() for cell in line.split(separator)]
-    line = line if separator else " ".join(line.split())
-    cells = next(
-        csv.reader([line[: csv.field_size_limit()]], delimiter=separator or " ", skipinitialspace=True)
-    )
-    return [cell.strip() for cell in cells]
+def _header(above: list[list[str]], columns: list[list[str]], spaced: bool, remark: bool) -> list[str]:
+    """The row that names x and y, or else a last row that names each column and is no remark."""
+    width, first = max(index for index, cells in enumerate(columns) if cells) + 1, columns[0]
+    # R writes no name above its row names, which are text or rising numbers.
+    named = not _count(first) or (all(map(str.isdigit, first)) and first == sorted(set(first), key=int))
+    rows = [["", *cells] if named and len(cells) == width - 1 else cells for cells in above]
+    for cells in reversed(rows):
+        if {"x", "y"} <= set(axes := [name for name in map(role, cells) if name in ("x", "y", "z")]):
+            if len(cells) == width or (len(cells) > width and not spaced):
+                return cells
+            if not spaced or len(axes) == len(cells) or axes != sorted(axes):  # Otherwise it is a sentence.
+                remedy = "Name each column. With a decimal comma, separate the columns with semicolons."
+                raise Refusal(f"its header has {len(cells)} cells, and its rows have {width}. {remedy}")
+    return rows[-1] if rows and not remark and len([*filter(None, rows[-1][1:])]) == width - 1 else []
 
 
-def _spread(lines: list[str]) -> list[str]:
-    if len(lines) < 100 * _SAMPLE_ROWS:
-        lines = list(filter(None, lines))
-    # An odd step does not fall into step with an empty line after each row.
-    return lines[:: len(lines) // _SAMPLE_ROWS | 1]
-
-
-def _separated(lines: list[str]) -> tuple[str | None, list[list[str]]]:
-    """The separator, and the cells of those lines that it parts into two or more numbers."""
-    best: tuple[tuple[int, float], str | None, list[list[str]]] = ((0, 0.0), None, [])
-    for separator in ("\t", ";", "|", ",", None):
-        if separator and not any(separator in line for line in lines):
-            continue
-        counted = [
-            (cells, sum(map(is_number, cells))) for cells in (_cells(line, separator) for line in lines)
-        ]
-        counted = [(cells, count) for cells, count in counted if count > 1 and not _is_remark(cells)]
-        rows = [cells for cells, _ in counted]
-        # Commas and spaces also occur within cells: `1,5 2,5` has purer cells when parted at the space.
-        purity = sum(count / len(cells) for cells, count in counted) if separator in (",", None) else math.inf
-        if rows and (score := (len(rows), purity)) > best[0]:
-            best = (score, separator, rows)
-    return best[1:]
-
-
-def _holds_numbers(sample: list[list[str]], column: int) -> bool:
-    cells = [row[column] for row in sample if column < len(row) and row[column].lower() not in _MISSING]
-    return 2 * sum(map(is_number, cells)) > len(cells)
-
-
-def _is_remark(cells: list[str]) -> bool:
-    """`#N/A`, `#12` and `#ff0000` are cells, where `# note` and `#1.5,2.5` are not."""
-    return cells[0].startswith(_REMARK) and not re.fullmatch(r"#[A-Z/0!?]+|#[0-9a-fA-F]+", cells[0])
-
-
-def _is_data(cells: list[str], numeric: list[int], above: list[list[str]]) -> bool:
-    """Whether a row starts the numbers. One with a fault counts too, so that it is not taken for a header."""
-    values = [cells[column] for column in numeric if column < len(cells)]
-    if not any(cells) or _is_remark(cells) or cells[:3] == ["", "0", "1"]:  # pandas numbers its columns.
-        return False
-    numbers = [cell for cell in values if is_number(cell)]
-    if len(numbers) == len(numeric):
-        return True
-    under_header = bool(above) and {"x", "y"} <= {cell.lower() for cell in above[-1]}
-    gaps = len(values) == len(numeric) and all(is_number(cell) or cell.lower() in _MISSING for cell in values)
-    measured = any(not cell.isdigit() for cell in numbers) and len(values) == len(numeric)
-    spelt_out = gaps and any(cell and not is_number(cell) for cell in values)
-    return spelt_out or (bool(numbers) and (under_header or measured))
+def _decimal_mark(cells: list[str], separator: str) -> str:
+    with_comma = [cell for cell in cells if "," in cell and _count([cell])]
+    if not with_comma or (point := _count(cells, ".")) > (comma := _count(cells, ",")):
+        return "."
+    if comma > point or separator == ";":  # Spreadsheets separate with semicolons where the comma is decimal.
+        return ","
+    raise Refusal(f"the comma in {with_comma[0]!r} may mark decimals or thousands. Save it with a point.")
