@@ -1,4 +1,5 @@
 import shutil
+import time
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,6 +13,9 @@ from pointdrift.job import job
 with job(snakemake):
     inputs, wildcards, target = snakemake.input, snakemake.wildcards, Path(snakemake.output[0]).parent
     published = not snakemake.params.path
+    deadline = time.monotonic() + 10  # Another run's fetch job removes a link for a moment as it starts.
+    while not all(Path(file).exists() for file in inputs) and time.monotonic() < deadline:
+        time.sleep(0.1)
     try:
         prepare(
             snakemake.params.path or inputs.archive,

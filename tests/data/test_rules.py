@@ -5,6 +5,7 @@ import lzma
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -33,16 +34,18 @@ def run(tmp_path):
     ]
     (tmp_path / "Snakefile").write_text("".join(f'include: "{file}"\n' for file in rules) + TARGETS)
 
-    def snakemake(data, categories, status=0, **config):
+    def snakemake(data, categories, status=0, folder=tmp_path, **config):
         config = {
             "diffpcg": {"data": data, "categories": categories},
             "injected": {"datasets": ["dino"]},
             **config,
         }
-        (tmp_path / "my.json").write_text(json.dumps(config))
+        folder.mkdir(exist_ok=True)
+        (folder / "my.json").write_text(json.dumps(config))
         command = [sys.executable, "-m", "snakemake", "--cores", "1", "--configfile", "my.json"]
+        command += ["--snakefile", tmp_path / "Snakefile"]
         done = subprocess.run(
-            command, cwd=tmp_path, env={**os.environ, "HF_TOKEN": TOKEN}, capture_output=True, text=True
+            command, cwd=folder, env={**os.environ, "HF_TOKEN": TOKEN}, capture_output=True, text=True
         )
         assert done.returncode == status, done.stderr
         return done.stdout + done.stderr
@@ -81,14 +84,44 @@ def test_planning_stops_with_one_message(run):
     assert "error: nowhere: no such file" in output and "Traceback" not in output
 
 
-@pytest.mark.slow
-def test_pc15k_from_a_mirror(run, tree, npy, serve, tmp_path):
+@pytest.fixture
+def archive(tree, npy):
     names = [
         f"{synset}/{'val' if i > 5 else 'train'}/{i}.npy"
         for synset in ("03001627", "02958343")
         for i in range(8)
     ]
-    archive = tree({f"ShapeNetCore.v2.PC15k/{name}": npy(i, 15_000) for i, name in enumerate(names)}, "a.zip")
+    return tree({f"ShapeNetCore.v2.PC15k/{name}": npy(i, 15_000) for i, name in enumerate(names)}, "a.zip")
+
+
+@pytest.mark.slow
+def test_two_runs_fetch_and_prepare_into_one_cache(run, archive, serve, tmp_path):
+    server = serve({"/a.zip": archive.read_bytes()})
+    shared = {
+        "cache": str(tmp_path / "resources/cache"),
+        "mirrors": {"shapenet-pc15k": f"{server.url}/a.zip"},
+    }
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda n: run("shapenet-pc15k", ["chair", "car"], folder=tmp_path / n, **shared), "ab"))
+    assert len(server.seen) == 1
+    assert len(open_prepared(only(tmp_path, "prepared/*/car/y-0")).splits["train"]) == 6
+
+
+@pytest.mark.slow
+def test_a_kept_download_that_is_damaged_is_fetched_again(run, archive, npy, serve, tmp_path):
+    server = serve({"/a.zip": archive.read_bytes()})
+    mirrors = {"shapenet-pc15k": f"{server.url}/a.zip"}
+    run("shapenet-pc15k", ["chair"], mirrors=mirrors)
+    kept = only(tmp_path, "fetched/*/downloads/*.zip")
+    kept.write_bytes(kept.read_bytes().replace(npy(9, 15_000)[-8:], bytes(8)))
+    assert "fetched anew" in run("shapenet-pc15k", ["car"], status=1, mirrors=mirrors)
+    run("shapenet-pc15k", ["car"], mirrors=mirrors)
+    assert len(server.seen) == 2
+    assert len(open_prepared(only(tmp_path, "prepared/*/car/y-0")).splits["train"]) == 6
+
+
+@pytest.mark.slow
+def test_pc15k_from_a_mirror(run, archive, serve, tmp_path):
     server = serve({"/a.zip": archive.read_bytes()})
     run("shapenet-pc15k", ["chair", "02958343"], mirrors={"shapenet-pc15k": f"{server.url}/a.zip"})
     found = open_prepared(only(tmp_path, "prepared/*/car/y-0"))

@@ -31,13 +31,19 @@ def fetch(name: str, source: Source, target: StrPath, mirror: str | None = None)
     else:
         file = target.parent / "downloads" / target.name
         file.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(file.with_name(f".{file.name}.lock")):  # Other runs may share the cache.
+        if file.exists():  # Snakemake has just removed the link, which another run may need.
+            _link(target, file.relative_to(target.parent))
+        with FileLock(file.with_name(f".{file.name}.lock")):
             if file.exists() and (fault := _fault(file, source, file.name)):
                 log.info("%s %s, so it is downloaded again", file, fault)
                 file.unlink()
             if not file.exists():
                 _download(name, source, mirror, file)
         file = file.relative_to(target.parent)  # The cache can then be copied to another machine.
+    _link(target, file)
+
+
+def _link(target: Path, file: Path) -> None:
     with atomic(target) as link:
         link.symlink_to(file)
 
