@@ -61,12 +61,6 @@ def test_bad_input_gets_one_message_naming_the_file(cli, clouds, tmp_path, stack
     assert cause in message
 
 
-def test_a_checkpoint_never_replaces_an_input(cli, clouds, tmp_path):
-    done = cli("evaluate", "samples.npy", "reference.npy", "--checkpoint", "./samples.npy", cwd=tmp_path)
-    assert done.returncode == 2
-    np.testing.assert_array_equal(np.load(tmp_path / "samples.npy"), clouds["samples"])
-
-
 @pytest.mark.slow
 def test_ctrl_c_stops_it_without_waiting_for_the_solver(tmp_path):
     for name, points in (("a", 6000), ("b", 6001)):
@@ -92,3 +86,24 @@ def test_the_table_shows_warnings(cli, clouds, tmp_path):
     table = cli("evaluate", "far.npy", "reference.npy", *options, cwd=tmp_path).stdout
     for text in ("Warning: The samples are", "Warning: This protocol is for", "left out "):
         assert text in table
+
+
+def test_references_in_lions_format_and_samples_named_by_key(cli, clouds, tmp_path):
+    samples, reference = clouds["samples"], clouds["reference"]
+    np.savez(tmp_path / "lion", ref=(reference - 1) / 4, mean=np.ones((12, 1, 3)), std=np.full((12, 1, 1), 4))
+    np.savez(tmp_path / "made", plain=samples, normalised=(samples - 1) / 4)
+    expected = evaluate(samples, reference, "cd").mmd_cd
+    for key, flag in (("plain", "--not-normalised"), ("normalised", "--normalised")):
+        done = cli(
+            "evaluate", f"made.npz::{key}", "lion.npz", flag, "--distance", "cd", "--json", cwd=tmp_path
+        )
+        assert done.returncode == 0, done.stderr
+        assert json.loads(done.stdout)["mmd_cd"] == pytest.approx(expected, rel=1e-4)
+    assert "--not-normalised" in cli("evaluate", "samples.npy", "lion.npz", cwd=tmp_path).stderr
+
+
+def test_a_checkpoint_never_replaces_a_model(cli, clouds, tmp_path):
+    (model := tmp_path / "model.safetensors").write_bytes(b"weights")
+    done = cli("evaluate", "samples.npy", "reference.npy", "--checkpoint", model, cwd=tmp_path)
+    assert (done.returncode, model.read_bytes()) == (2, b"weights")
+    assert "model.safetensors exists, and is not a checkpoint" in done.stderr

@@ -13,7 +13,7 @@ from pointdrift.errors import InputError
 if TYPE_CHECKING:
     from pointdrift.metrics.scores import Scores
 
-_FORMATS = "a .npy, .npz, .pt, HDF5 or Parquet file, or a folder of clouds"
+_FORMATS = "a .npy, .npz, .pt, HDF5 or Parquet file, FILE::KEY for one of its arrays, or a folder of clouds"
 
 
 def evaluate(
@@ -26,6 +26,13 @@ def evaluate(
     train: Annotated[
         Path | None, Option(help="Training clouds: adds their scores and a test for copies.")
     ] = None,
+    normalised: Annotated[
+        bool | None,
+        Option(
+            "--normalised/--not-normalised",
+            help="With references in LION's format: whether the samples are normalised, as LION's own are.",
+        ),
+    ] = None,
     threads: Annotated[int | None, Option(metavar="N", help="Every available core, by default.")] = None,
     tolerance: Annotated[float, Option(help="The relative error allowed in MMD; 0 is exact.")] = 1e-4,
     device: Annotated[str | None, Option(help="A torch device, such as cuda, for soft matching.")] = None,
@@ -35,18 +42,20 @@ def evaluate(
     """Score generated point clouds against real ones: MMD, COV, 1-NNA and JSD."""
     os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # Or POT would import torch.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Scoring has threads of its own.
-    from pointdrift.data.cloudsets import read_cloud_set
+    from pointdrift.data.cloudsets import read_cloud_set, read_samples
     from pointdrift.metrics import api
 
     paths = {"samples": samples, "reference": reference} | ({"train": train} if train else {})
-    sets = {name: read_cloud_set(path).clouds for name, path in paths.items()}
+    real = read_cloud_set(reference, scans=True)
+    made = read_samples(samples, real, normalised)
+    seen = read_cloud_set(train, scans=True).clouds if train else None
     try:
         scores = api.evaluate(
-            sets["samples"],
-            sets["reference"],
+            made.clouds,
+            real.clouds,
             distance or ("cd", "emd"),
             protocol=protocol.lower(),
-            train=sets.get("train"),
+            train=seen,
             threads=threads,
             tolerance=tolerance,
             device=device,

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from pointdrift.data.validation import as_cloud
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath
 from pointdrift.metrics.checkpoint import Checkpoint
 from pointdrift.metrics.copying import copy_test
 from pointdrift.metrics.distances import Distance, EarthMover, distance_named
 from pointdrift.metrics.frames import frame_difference
-from pointdrift.metrics.inputs import Clouds, as_cloud, as_sets, matched
+from pointdrift.metrics.inputs import Clouds, as_sets, matched
 from pointdrift.metrics.neighbours import TOLERANCE, nearest, require_tolerance
 from pointdrift.metrics.occupancy import divergence
 from pointdrift.metrics.protocols import PROTOCOLS, protocol_named
