@@ -149,6 +149,14 @@ def test_the_official_split_is_by_synset_and_model(tree, npy, prepared):
     assert [finding.rpartition(": ")[2] for finding in found.findings] == ["m8.", "sofa."]
 
 
+@pytest.mark.parametrize("separator", [b",", b";", b"\t"])
+def test_a_list_of_splits_is_read_as_people_save_it_or_refused(separator):
+    table = b"SynsetID, modelId,split\r3001627, a ,Validation\r\n,,\r\n".replace(b",", separator)
+    assert official_split(table, "all.csv") == {("chair", "a"): "val"}
+    with pytest.raises(InputError, match="line 4: 'tset'"):
+        official_split(table + separator.join([b"3001627", b"b", b"tset"]), "all.csv")
+
+
 def test_the_real_official_split_has_662_val_chairs(real_data):
     table = lzma.decompress((real_data / "all.csv.xz").read_bytes())
     chairs = splits_within("chair", official_split(table, "all.csv"))

@@ -1,7 +1,6 @@
 """Splits: the data's own, a published list's, or a seeded one; and shapes that lie on both sides."""
 
 import csv
-import io
 import json
 import math
 import re
@@ -10,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from pointdrift.data.containers import Container
 from pointdrift.data.limits import LEAST_HELD_OUT_SHAPES, LEAST_TRAINING_SHAPES
-from pointdrift.data.names import SPLITS, category_name, listed, same_category
+from pointdrift.data.names import SPLITS, category_name, listed, same_category, split_named
 from pointdrift.errors import InputError
 
 HELD_OUT_SHARE = 0.2
@@ -22,12 +21,27 @@ SplitOf = dict[tuple[str, str], str]
 
 def official_split(table: bytes, where: object) -> SplitOf:
     """From ShapeNet's `all.csv`."""
-    rows = csv.DictReader(io.StringIO(table.decode("utf-8-sig", "replace")))
-    if not {"synsetId", "modelId", "split"} <= set(rows.fieldnames or ()):
+    text = table.decode("utf-8-sig", "replace").strip()
+    rows = csv.DictReader(text.splitlines(), delimiter=max(",;\t", key=text.count))
+    rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
+    columns = ("synsetid", "modelid", "split")
+    if not set(columns) <= set(rows.fieldnames):
         raise InputError(
-            f"{where}: lacks the columns synsetId, modelId and split of ShapeNet's all.csv. Replace it."
+            f"{where}: its first line lacks the columns synsetId, modelId and split of ShapeNet's all.csv. "
+            "Replace it."
         )
-    return {(category_name(row["synsetId"] or ""), row["modelId"]): row["split"] for row in rows}
+    split_of = {}
+    for row in rows:
+        synset, model, split = ((row[key] or "").strip() for key in columns)
+        if named := split_named(split):
+            split_of[category_name(synset), model] = named
+        elif model:
+            raise InputError(
+                f"{where}, line {rows.line_num}: {split!r} is not train, val or test. Correct it."
+            )
+    if not split_of:
+        raise InputError(f"{where}: lists no models. Replace it.")
+    return split_of
 
 
 def split_lists(names: Iterable[str]) -> list[str]:
