@@ -54,9 +54,10 @@ class Records:
         """Empty if there is no whole record."""
         try:
             record = json.loads(self.path(output).read_bytes())
-        except (FileNotFoundError, ValueError):
+            found = record["format_version"]
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             return {}
-        require_version(self.path(output), record["format_version"], FORMAT_VERSION)
+        require_version(self.path(output), found, FORMAT_VERSION)
         return record
 
     def write(self, output: StrPath, record: Json) -> None:

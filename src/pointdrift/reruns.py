@@ -109,6 +109,9 @@ class Planner:
                     os.utime(file, (planned - 2, planned - 2))
             return job.inputs | {"outdated": _OUTDATED}
 
+        if rule.name in self.workflow.dag_settings.targets and not Path(rule.benchmark).exists():
+            write_text(rule.benchmark, "")  # Snakemake would run a target again for its timings alone.
+
         # Snakemake would make a missing input for some other job, and then run this one as well.
         def at_hand(entry: str | list[str]) -> bool:
             return all(self._is_ready(file) for file in _flat([entry]) if self.records.is_cached(file))
@@ -136,7 +139,7 @@ class Planner:
         if self.workflow.touch and job.is_made and not self.records.is_cached(job.first):
             self._accept(job)
             return True
-        change = "the command line" if self._is_forced(job) else self._change(job, record)
+        change = "forced" if self._is_forced(job) else self._change(job, record)
         if change and job.training and self.workflow.executor_plugin:
             self._give_up_model(job, record, change)
         return not change
@@ -240,13 +243,15 @@ class Planner:
             if record:
                 rules = [rule for rule in rules if rule.script == job.rule.script]
             raise InputError(
-                f"{job.first}: {objection}\nNothing was changed. To train beside it, set another `name`. "
+                f"{job.first}: {objection}\nNo model was changed. To train beside it, set another `name`. "
                 f"To train over it, add --forcerun {' '.join(rule.name for rule in rules)}"
             )
         model = Path(job.first)
         trained = datetime.fromtimestamp(model.stat().st_mtime, UTC)
         copy = model.with_name("replaced") / f"{trained:%Y-%m-%d-%H%M%S}{model.suffix}"
-        print(f"{model} is trained again because of {change}. {copy} keeps the old one.", file=sys.stderr)
+        print(
+            f"{model} will be trained again (reason: {change}). The old one goes to {copy}.", file=sys.stderr
+        )
         if not self.workflow.dryrun:
             copy.parent.mkdir(exist_ok=True)
             shutil.copy2(model, copy)
@@ -256,7 +261,7 @@ class Planner:
         if missing := [str(file) for file in job.output if not Path(file).exists()]:
             return f"its training also wrote {missing[0]}, which is missing. Put that file back."
         if not record:
-            return f"has no record of what trained it, as is so of models from before job records. {keep}"
+            return f"has no record of what trained it; the first release kept none. {keep}"
         if change == "its files":
             return f"it or a file beside it is not what its training wrote, and may be damaged. {keep}"
         if change == "its data" and record["source"] != job.params["source"]:

@@ -137,6 +137,11 @@ def test_a_forced_job_reruns_all_that_follows_from_it(copy):
     assert {"score_shapes", "diffpcg_table", "page"} <= planned and not planned & TRAINING
 
 
+def test_a_missing_benchmark_retrains_nothing(copy):
+    (copy.folder / "results/smoke/benchmarks/train_joint_autoencoder.tsv").unlink()
+    assert copy.plan({}, "train_joint_autoencoder") == {}
+
+
 def test_a_damaged_result_is_made_again(copy):
     with copy.edited(copy.folder / "results/smoke/tables/claims.md", "cut"):
         assert set(copy.plan()) - {"prepare_points", "prepare_builtin"} == {

@@ -11,17 +11,6 @@ rule data:
         RECORDED_DATA,
 
 
-def trained_models(wildcards):
-    """Under `--touch`, which accepts the models as they are, only those that exist."""
-    variants = runs(dict.fromkeys([*VARIANTS, *PRIORS]))
-    models = [
-        *expand(of_each_config("model.safetensors"), dataset=DATASETS if workflow.touch else LISTED),
-        *each("model.safetensors", dict.fromkeys([*variants, RECONSTRUCTOR])),
-        f"{JOINT}/model.safetensors",
-    ]
-    return [model for model in models if os.path.exists(model) or not workflow.touch]
-
-
 rule models:
     input:
         trained_models,
