@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pointdrift.data.layout import split_key
 from pointdrift.data.names import listed
 from pointdrift.errors import InputError
 from pointdrift.files import require_version, scratch_beside
@@ -79,8 +80,8 @@ class Outputs:
                 "would be replaced, and this command did not write it, or it has changed since. "
                 "Choose another --out, or add --overwrite.",
             )
-        if self.path not in self.files:
-            numbered = re.compile(rf"{re.escape(self.path.stem)}_\d+{re.escape(self.path.suffix)}", re.I)
+        numbered = re.compile(rf"{re.escape(self.path.stem)}_\d+{re.escape(self.path.suffix)}", re.I)
+        if any(map(numbered.fullmatch, planned)):
             _refuse(
                 sorted({file for file in others if numbered.fullmatch(file.name)} - set(stale)),
                 "would be left among the new shapes, and this command did not write it, or it has changed "
@@ -90,7 +91,7 @@ class Outputs:
 
     def _spare_inputs(self, files: Sequence[Path]) -> None:
         """Files are compared by identity, which sees through links, and disks that ignore letter case."""
-        for given in filter(os.path.exists, self.inputs):
+        for given in filter(os.path.exists, (split_key(path)[0] for path in self.inputs)):
             for file in filter(os.path.exists, files):
                 if any(given.samefile(place) for place in (file, *file.resolve().parents)):
                     what = f"in the input folder {given}" if given.is_dir() else "also an input"

@@ -52,7 +52,7 @@ def test_straight_lines_in_3d_from_parquet_with_means(tmp_path, cli):
         (np.zeros((9, 3, 40)), "2 or 3 dimensions"),
         (np.zeros((1, 9, 2)), "at least two states"),
         (np.full((4, 9, 2), np.nan), "not finite"),
-        (np.array([{"a": 1}]), "not a NumPy file of numbers"),
+        (np.array([{"a": 1}]), "pickled"),
     ],
 )
 def test_a_bad_array_is_refused_before_anything_is_written(tmp_path, array, cause):
@@ -62,15 +62,29 @@ def test_a_bad_array_is_refused_before_anything_is_written(tmp_path, array, caus
     assert not (tmp_path / "out").exists()
 
 
+def test_a_users_file_in_the_folder_is_kept_and_a_second_run_works(tmp_path):
+    np.save(path := tmp_path / "run.npy", np.stack([lines(2), -lines(2)], axis=1))
+    np.save(means := tmp_path / "means.npy", np.load(path)[1:])
+    (own := tmp_path / "summary.tex").write_text("my paper")
+    with pytest.raises(InputError, match=r"summary\.tex: would be replaced"):
+        inspect(path, tmp_path)
+    assert (own.read_text(), set(tmp_path.iterdir())) == ("my paper", {path, means, own})
+    inspect(path, tmp_path, overwrite=True)
+    inspect(path, tmp_path, means)
+    assert "displacement" in own.read_text()
+    steps = pd.read_csv(tmp_path / "steps.csv")
+    np.testing.assert_allclose(steps[["drift_velocity", "noise_velocity"]], [[0.1, 0]] * 40)
+
+
 def test_other_mistakes_are_named(tmp_path):
     np.save(good := tmp_path / "good.npy", lines(2))
-    np.save(short := tmp_path / "short.npy", lines(2)[1:])
+    np.save(short := tmp_path / "short.npy", lines(2)[2:])
     np.savez(two := tmp_path / "two.npz", lines(2), lines(2))
     (cut := tmp_path / "cut.npy").write_bytes(good.read_bytes()[:300])
     for arguments, cause in [
         ((tmp_path / "absent.npy", tmp_path), "no such file"),
         ((two, tmp_path), "2 entries"),
-        ((cut, tmp_path), "cut short"),
+        ((cut, tmp_path), r"cut\.npy: .*copy it again"),
         ((good, tmp_path, short), "a mean for every state"),
         ((good, good), "cannot be made a folder"),
     ]:

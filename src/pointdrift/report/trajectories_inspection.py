@@ -5,12 +5,18 @@ from pathlib import Path
 import pandas as pd
 from tabulate import tabulate
 
-from pointdrift.files import write_text
 from pointdrift.report.figure import save_figure
 from pointdrift.report.table import Block, save_table
 from pointdrift.report.trajectories import comparison, formation, telling_steps
 from pointdrift.trajectories.store import Trajectories
 from pointdrift.trajectories.tables import Diagnostics
+
+_FIGURES = {
+    stem: [f"{stem}.{suffix}" for suffix in ("png", "svg", "pdf")] for stem in ("overview", "formation")
+}
+_TABLES = ["steps.csv", "paths.csv", "clusters.csv"]
+_SUMMARY = ["summary.csv", "summary.md", "summary.tex"]
+FILES = [*_FIGURES["overview"], *_FIGURES["formation"], *_TABLES, *_SUMMARY]
 
 _NO_DRIFT = (
     "Left out: drift alignment (eq. 13) and the split into drift and injected noise. They need the model's "
@@ -23,7 +29,7 @@ _NO_MODEL = (
 
 
 def save_inspection(folder: Path, name: str, run: Trajectories, found: Diagnostics) -> str:
-    """Write two figures and four tables, and return the summary as text."""
+    """Write `FILES`, which are two figures and four tables, and return the summary as text."""
     groups, states, points, dimensions = run.positions.shape
     source = f" ({run.notes['source']})" if "source" in run.notes else ""
     size = f"{groups} {run.group}(s) of {points:,} points in {dimensions}D, {states - 1:,} steps"
@@ -33,14 +39,13 @@ def save_inspection(folder: Path, name: str, run: Trajectories, found: Diagnosti
         "formation": formation(name, {name: run}, {name: telling_steps(found)}),
     }
     for stem, figure in figures.items():
-        save_figure(figure, [folder / f"{stem}.{suffix}" for suffix in ("png", "svg", "pdf")], about)
-    for stem in ("steps", "paths", "clusters"):
-        write_text(folder / f"{stem}.csv", getattr(found, stem).to_csv(index=False))
+        save_figure(figure, [folder / file for file in _FIGURES[stem]], about)
+    for file in _TABLES:
+        save_table([folder / file], getattr(found, Path(file).stem), [])
 
     cells = _summary_cells(found)
     left_out = [_NO_MODEL] if "alignment" in found.steps else [_NO_DRIFT, _NO_MODEL]
-    paths = [folder / f"summary.{suffix}" for suffix in ("csv", "md", "tex")]
-    save_table(paths, found.summary, [Block(about, cells)], left_out)
+    save_table([folder / file for file in _SUMMARY], found.summary, [Block(about, cells)], left_out)
     return "\n\n".join([about, tabulate(cells, "keys", showindex=False, disable_numparse=True), *left_out])
 
 

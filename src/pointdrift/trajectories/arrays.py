@@ -1,48 +1,125 @@
-"""Anyone's trajectories: the Parquet store, or a NumPy array."""
+"""Anyone's trajectories and means, from a Parquet table or an array, arranged as the store arranges them."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
+from pointdrift.data.arrays import load_arrays
+from pointdrift.data.names import listed
+from pointdrift.data.validation import as_array
 from pointdrift.errors import InputError
-from pointdrift.trajectories.store import Trajectories, read_trajectories
+from pointdrift.trajectories.motion import Array, lengths, split_moves
+from pointdrift.trajectories.order import find_step_axis, is_noise
+from pointdrift.trajectories.store import Trajectories, from_table, read_table
 
-_LAYOUT = "an array of steps × points × dimensions, or of runs × steps × points × dimensions"
+End = Literal["first", "last"]
+#: Drift and noise are uncorrelated. Anything else that is given as means makes them cancel.
+_CANCELLING = -0.9
 
 
-def read_any_trajectories(path: Path) -> Trajectories:
-    """From .parquet, .npy, or .npz with one array. The first step is the noise, and `t` counts down to 0."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. Name a .parquet, .npy or .npz file of trajectories.")
-    if path.suffix.lower() in (".parquet", ".pq"):
-        run = read_trajectories(path)
-    else:
-        positions = _checked(path, _load(path))
-        run = Trajectories(positions, np.arange(positions.shape[1])[::-1])
+def read_any_trajectories(
+    path: Path, means: Path | None = None, step_axis: int | None = None, noise: End | None = None
+) -> tuple[Trajectories, Array | None]:
+    """The states from the noise on, and a mean for each. What is not given is told from the states."""
+    run, step_axis, counts_down = _read(path, step_axis)
     _, states, points, _ = run.positions.shape
     if states < 2 or points < 2:
         raise InputError(
             f"{path}: holds {states} state(s) of {points} point(s). Save at least two states of two points."
         )
-    return run
+    order = slice(None, None, 1 if (noise or _noise_end(path, run, counts_down)) == "first" else -1)
+    if order.step < 0:
+        counted = np.array_equal(run.times, np.arange(states)[::-1])
+        run = replace(
+            run, positions=run.positions[:, order], times=run.times if counted else run.times[order]
+        )
+    if means is None:
+        return run, None
+    return run, _aligned(means, _read(means, step_axis)[0].positions[:, order], run.positions)
+
+
+def _read(path: Path, step_axis: int | None) -> tuple[Trajectories, int | None, bool]:
+    """The states as stored, an array's step axis, and whether a table's `step` seems to count down."""
+    if path.suffix.lower() in (".parquet", ".pq"):
+        frame, notes = read_table(path)
+        run = from_table(path, frame, notes)
+        one_point = frame["step"][frame["point"] == frame["point"].iloc[0]].drop_duplicates()
+        rising_time = run.times.dtype.kind in "fiu" and run.times[0] < run.times[-1]
+        return run, step_axis, bool(rising_time or ("t" not in frame and one_point.is_monotonic_decreasing))
+    array = _checked(path, _load(path))
+    axis = find_step_axis(array) if step_axis is None else step_axis
+    if axis is None or axis > array.ndim - 2:
+        raise InputError(
+            f"{path}: has shape {array.shape}, and it is not clear which axis is the steps. "
+            "Give its number, counted from 0, as --step-axis."
+        )
+    positions = np.moveaxis(array, axis, -3)
+    positions = positions if positions.ndim == 4 else positions[None]
+    return Trajectories(positions, np.arange(positions.shape[1])[::-1]), axis, False
+
+
+def _noise_end(path: Path, run: Trajectories, counts_down: bool) -> End:
+    """The order is reversed only when the points and the table's columns agree on that."""
+    first, last = is_noise(run.positions[:, 0]), is_noise(run.positions[:, -1])
+    signs = {
+        "only its last state looks like noise": last and not first,
+        "its step column seems to count down": counts_down and (last or not first),
+    }
+    if sum(signs.values()) == 1:
+        raise InputError(
+            f"{path}: {max(signs, key=signs.__getitem__)}. Give --noise last if sampling starts from the "
+            "highest step, or --noise first if from the lowest."
+        )
+    return "last" if all(signs.values()) else "first"
+
+
+def _aligned(path: Path, means: Array, positions: Array) -> Array:
+    """A mean for every state, from one for every move, or from those with padding for the start."""
+    runs, states, *rest = positions.shape
+    if means.shape not in (positions.shape, (runs, states - 1, *rest)):
+        raise InputError(
+            f"{path}: holds runs × steps × points × dimensions of {means.shape}, and the trajectories of "
+            f"{positions.shape}. Save a mean for every state after the first."
+        )
+    near = 1e-3 * lengths(positions[:, 1] - positions[:, 0]).mean()
+    is_start = np.abs(means[:, 0] - positions[:, 0]).max() <= near
+    if means.shape == positions.shape:
+        if not (is_start or not means[:, 0].any() or np.array_equal(means[:, 0], means[:, 1])):
+            raise InputError(
+                f"{path}: has {states} means for {states - 1} moves, and the first is not the start, "
+                "so they seem to be padded at the wrong end. Save a mean for each move, with no padding."
+            )
+        means = means[:, 1:]
+    elif is_start and near:
+        raise InputError(f"{path}: starts with the noise itself, and so lacks the last move's mean. Add it.")
+    means = np.concatenate([positions[:, :1], means], axis=1)
+    for pair in zip(positions, means, strict=True):
+        drift, injected = split_moves(*(part[:, :256].astype(np.float64) for part in pair))
+        if np.vdot(drift, injected) < _CANCELLING * np.linalg.norm(drift) * np.linalg.norm(injected):
+            raise InputError(
+                f"{path}: these are not the means of those trajectories: each move would undo its own drift. "
+                "Save each new state just before its noise is added, not the predicted data or noise."
+            )
+    return means
 
 
 def _load(path: Path) -> np.ndarray:
-    remedy = f"Save {_LAYOUT} with numpy.save, or a .parquet table of point, step, x, y and, in 3D, z."
-    try:
-        found = np.load(path, allow_pickle=False)
-        arrays = [found] if isinstance(found, np.ndarray) else list(found.values())
-    except Exception as error:  # NumPy lets through whatever its zip and header parsers raise.
-        raise InputError(f"{path}: is not a NumPy file of numbers, or is cut short. {remedy}") from error
-    if len(arrays) != 1 or not isinstance(arrays[0], np.ndarray):
-        raise InputError(f"{path}: holds {len(arrays)} entries, not one array. {remedy}")
-    return arrays[0]
+    arrays = load_arrays(path)
+    if len(arrays) != 1:
+        raise InputError(
+            f"{path}: holds {len(arrays)} entries. Name one of {listed(arrays)} as {path}::NAME."
+        )
+    return as_array(next(iter(arrays.values())), f"{path}: it")
 
 
 def _checked(path: Path, array: np.ndarray) -> np.ndarray:
     if array.ndim not in (3, 4) or array.shape[-1] not in (2, 3) or not array.size:
-        raise InputError(f"{path}: has shape {array.shape}. Save {_LAYOUT}, in 2 or 3 dimensions.")
-    if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
+        raise InputError(
+            f"{path}: has shape {array.shape}. Save an array of steps × points × dimensions, or of "
+            "steps × runs × points × dimensions, in 2 or 3 dimensions."
+        )
+    if not np.isfinite(array).all():
         raise InputError(f"{path}: some coordinates are not finite numbers. Remove those trajectories.")
-    array = array.astype(np.result_type(array, np.float32), copy=False)
-    return array if array.ndim == 4 else array[None]
+    return array

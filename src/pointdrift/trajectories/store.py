@@ -38,12 +38,27 @@ def write_trajectories(path: StrPath, trajectories: Trajectories) -> None:
 
 def read_trajectories(path: StrPath) -> Trajectories:
     """Read rows in any order. Without a group column there is one group; without `t`, it counts down to 0."""
+    return from_table(path, *read_table(path))
+
+
+def read_table(path: StrPath) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The rows as stored, under headings in lower case, and the notes."""
     frame, notes = read_parquet(path)
     frame = frame.rename(columns=lambda name: str(name).strip().lower())
     if missing := [name for name in ("point", "step", "x", "y") if name not in frame]:
         raise InputError(
             f"{path}: no column {', '.join(missing)}. Trajectories need point, step, x, y and, in 3D, z."
         )
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"{path}: has two columns named {twice}. Keep one.")
+    frame["step"] = pd.to_numeric(frame["step"], errors="coerce")  # As text, 10 would come before 2.
+    if frame["step"].isna().any():
+        raise InputError(f"{path}: some values of step are not numbers. Number the steps from 0, the noise.")
+    return frame, notes
+
+
+def from_table(path: StrPath, frame: pd.DataFrame, notes: dict[str, Any]) -> Trajectories:
     groups = [name for name in GROUPS if name in frame]
     group = frame.groupby(groups, dropna=False).ngroup().to_numpy() if groups else np.zeros(len(frame), int)
     step, point = (
