@@ -61,12 +61,48 @@ def test_a_seed_gives_the_same_shapes_in_the_datas_units(model, tmp_path):
 
 
 def test_every_format_holds_the_same_points_at_any_count(model, tmp_path):
-    for name in ("x.npy", "x.parquet", "x.ply"):
+    for name in ("x.npy", "x.npz", "x.parquet", "x.ply", "x.xyz"):
         run("sample", model, "--shapes", 1, "--points", 5, "--out", tmp_path / name)
     (points,) = np.load(tmp_path / "x.npy")
     assert points.shape == (5, 3)
     assert (pd.read_parquet(tmp_path / "x.parquet")[["x", "y", "z"]].to_numpy() == points).all()
     assert (trimesh.load(tmp_path / "x.ply").vertices == points).all()
+    assert (np.load(tmp_path / "x.npz")["points"] == points).all()
+    assert (np.loadtxt(tmp_path / "x.xyz", np.float32) == points).all()
+
+
+def test_fewer_shapes_replace_more(model, tmp_path):
+    for shapes in (11, 3, 3):
+        run("sample", model, "--shapes", shapes, "--points", 16, "--out", tmp_path / "x.ply")
+    assert sorted(file.name for file in tmp_path.glob("[!.]*")) == ["x_0.ply", "x_1.ply", "x_2.ply"]
+
+
+def test_inputs_and_other_files_are_kept_and_that_is_known_before_the_model_is_read(tmp_path):
+    scans = [tmp_path / f"chair_{row}.ply" for row in range(2)]
+    for seed, scan in enumerate(scans):
+        trimesh.PointCloud(slab(30, seed)).export(scan)
+    np.savez(both := tmp_path.parent / "both.npz", a=slab(30, 0), b=slab(30, 1))
+    before = [file.read_bytes() for file in (*scans, both)]
+    out = ["--out", tmp_path / "chair.ply"]
+    for arguments, cause in [
+        (["reconstruct", "no model", tmp_path, *out, "--overwrite"], "in the input folder"),
+        (["interpolate", "no model", *scans, *out, "--overwrite"], "also an input"),
+        (["reconstruct", "no model", f"{both}::a", "--out", both, "--overwrite"], "also an input"),
+        (["sample", "no model", "--shapes", 2, *out], "would be replaced"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            run(*arguments)
+    assert [file.read_bytes() for file in (*scans, both)] == before
+
+
+def test_shapes_in_other_units_are_refused_unless_told(model, tmp_path):
+    np.save(good := tmp_path / "good.npy", slab(30, 0))
+    np.save(bad := tmp_path / "bad.npy", slab(30, 0) / 1000)
+    out = ["--points", 16, "--out", tmp_path / "x.npy"]
+    for arguments in (["reconstruct", model, bad], ["interpolate", model, good, bad]):
+        with pytest.raises(InputError, match=r"bad\.npy: .*other units"):
+            run(*arguments, *out)
+        run(*arguments, *out, "--any-frame")
 
 
 def test_an_interpolation_runs_between_two_reconstructions(model, tmp_path):

@@ -25,6 +25,6 @@ app.command()(inspect.inspect)
 def main() -> None:
     try:
         app()
-    except InputError as error:
+    except (InputError, OSError) as error:  # The system's messages name the file and the cause too.
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -5,19 +5,27 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pointdrift.cli.options import Overwrite
 from pointdrift.errors import InputError
+from pointdrift.outputs import Outputs
 
 if TYPE_CHECKING:
+    from pointdrift.data.cloudsets import CloudSet
     from pointdrift.models.diffpcg import ShapeModel
 
 #: In all the shapes of one command: 2.4 GB of float32.
 MOST_POINTS = 200_000_000
 
 Model = Annotated[Path, typer.Argument(help="A model.safetensors that the workflow wrote.")]
-Out = Annotated[Path, typer.Option(help="A .npy stack, a .parquet table, or .ply: a file a shape.")]
+Out = Annotated[
+    Path, typer.Option(help="A .npy or .npz stack, a .parquet table, or .ply or .xyz: a file per shape.")
+]
 Points = Annotated[int, typer.Option(min=1, max=1_000_000, help="Points a shape.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same shapes.")]
 Device = Annotated[str, typer.Option(help="cpu, cuda, or auto: a GPU when there is one.")]
+AnyFrame = Annotated[
+    bool, typer.Option("--any-frame", help="Accept shapes that seem to be in other units or another frame.")
+]
 
 
 def sample(
@@ -27,9 +35,10 @@ def sample(
     points: Points = 2048,
     seed: Seed = 0,
     device: Device = "auto",
+    overwrite: Overwrite = False,
 ) -> None:
     """Generate shapes, in the units and frame of the model's training data."""
-    _require_writable(out, shapes * points)
+    outputs = _outputs(out, shapes, points, [model], overwrite)
     from pointdrift.models import generation
 
     loaded = _load(model, device)
@@ -37,7 +46,7 @@ def sample(
         raise InputError(
             f"{model}: is an auto-encoder, with no prior to sample. Give a variant's model, such as cnf."
         )
-    _write(out, generation.sample(loaded, shapes, points, seed), loaded, seed)
+    _write(outputs, generation.sample(loaded, shapes, points, seed), loaded, seed)
 
 
 def reconstruct(
@@ -47,14 +56,18 @@ def reconstruct(
     points: Points = 2048,
     seed: Seed = 0,
     device: Device = "auto",
+    overwrite: Overwrite = False,
+    any_frame: AnyFrame = False,
 ) -> None:
     """Encode shapes and decode them again. Give them in the units and frame of the training data."""
-    given = _read(clouds, out)
-    _require_writable(out, len(given) * points)
-    from pointdrift.models import generation
+    given = _read(clouds)
+    outputs = _outputs(out, len(given.clouds), points, [model, clouds], overwrite)
+    from pointdrift.models import frames, generation
 
     loaded = _load(model, device)
-    _write(out, generation.reconstruct(loaded, given, points, seed), loaded, seed)
+    if not any_frame:
+        frames.require_model_frame(loaded, given, clouds)
+    _write(outputs, generation.reconstruct(loaded, given.clouds, points, seed), loaded, seed)
 
 
 def interpolate(
@@ -66,36 +79,50 @@ def interpolate(
     points: Points = 2048,
     seed: Seed = 0,
     device: Device = "auto",
+    overwrite: Overwrite = False,
+    any_frame: AnyFrame = False,
 ) -> None:
     """Morph one shape into another through the latent space. The ends are their reconstructions."""
-    _require_writable(out, shapes * points)
-    ends = []
-    for path in (first, last):
-        ends.append((found := _read(path, out))[0])
-        if len(found) > 1:
-            raise InputError(f"{path}: holds {len(found):,} shapes. Give a file with one.")
-    from pointdrift.models import generation
+    outputs = _outputs(out, shapes, points, [model, first, last], overwrite)
+    ends = {path: _read(path) for path in (first, last)}
+    for path, given in ends.items():
+        if len(given.clouds) > 1:
+            raise InputError(f"{path}: holds {len(given.clouds):,} shapes. Give a file with one.")
+    from pointdrift.models import frames, generation
 
     loaded = _load(model, device)
-    _write(out, generation.interpolate(loaded, ends[0], ends[1], shapes, points, seed), loaded, seed)
+    if not any_frame:
+        for path, given in ends.items():
+            frames.require_model_frame(loaded, given, path)
+    start, end = (ends[path].clouds[0] for path in (first, last))
+    _write(outputs, generation.interpolate(loaded, start, end, shapes, points, seed), loaded, seed)
 
 
-def _require_writable(out: Path, points: int) -> None:
+def _outputs(out: Path, shapes: int, points: int, inputs: list[Path], overwrite: bool) -> Outputs:
     """Refuse before the work what would be refused after it."""
-    if out.suffix.lower() not in (".npy", ".parquet", ".ply"):
-        raise InputError(f"{out}: cannot write this kind of file. End the name in .npy, .parquet or .ply.")
-    if points > MOST_POINTS:
+    from pointdrift.data.cloudsets import WRITTEN_SUFFIXES, cloud_set_files
+
+    if out.suffix.lower() not in WRITTEN_SUFFIXES:
         raise InputError(
-            f"{out}: {points:,} points are over the limit of {MOST_POINTS:,}. Make several files."
+            f"{out}: cannot write this kind of file. End the name in one of {', '.join(WRITTEN_SUFFIXES)}."
         )
+    if out.is_dir():
+        raise InputError(f"{out}: is a folder. Choose another --out.")
+    if shapes * points > MOST_POINTS:
+        raise InputError(
+            f"{out}: {shapes * points:,} points are over the limit of {MOST_POINTS:,}. Make several files."
+        )
+    return Outputs(out, cloud_set_files(out, shapes), inputs, overwrite)
 
 
-def _read(path: Path, out: Path) -> list[Any]:
-    from pointdrift.data.cloudsets import read_shapes
+def _read(path: Path) -> "CloudSet":
+    from pointdrift.data.clouds import require_3d
+    from pointdrift.data.cloudsets import read_cloud_set
 
-    if out.resolve() == path.resolve():
-        raise InputError(f"{out}: is also an input, and would be overwritten. Choose another --out.")
-    return read_shapes(path)
+    found = read_cloud_set(path, scans=True)
+    for cloud in found.clouds:
+        require_3d(cloud, str(path))
+    return found
 
 
 def _load(path: Path, device: str) -> "ShapeModel":
@@ -107,13 +134,13 @@ def _load(path: Path, device: str) -> "ShapeModel":
     return load_model(path, choose_device(device))
 
 
-def _write(out: Path, clouds: Any, model: "ShapeModel", seed: int) -> None:
+def _write(outputs: Outputs, clouds: Any, model: "ShapeModel", seed: int) -> None:
     from pointdrift.data.cloudsets import write_cloud_set
 
-    try:
-        first, *others = write_cloud_set(out, clouds, {**model.about, "sampling_seed": seed})
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written ({error.strerror}). Choose another --out.") from error
+    with outputs.writing() as folder:
+        write_cloud_set(folder / outputs.path.name, clouds, {**model.about, "sampling_seed": seed})
+    first, *others = outputs.files
     where = f"{first} to {others[-1]}" if others else first
-    learned = f"{model.about['category']} ({model.about['source']})"
-    print(f"{where}: {len(clouds):,} shape(s) of {clouds.shape[1]:,} points, from a model of {learned}")
+    about = model.about
+    learned = f", from a model of {about['category']} ({about['source']})" if "category" in about else ""
+    print(f"{where}: {len(clouds):,} shape(s) of {clouds.shape[1]:,} points{learned}")

@@ -1,0 +1,76 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from pointdrift.data.builtin.generate import builtin_cloud
+from pointdrift.data.cloudsets import CloudSet
+from pointdrift.data.names import BUILTIN_CATEGORIES
+from pointdrift.errors import InputError
+from pointdrift.models.diffpcg import load_model, untrained
+from pointdrift.models.frames import require_model_frame
+from pointdrift.training.diffpcg import train
+from pointdrift.training.recipes import recipe
+
+
+def shapes(category, count=2, split="val"):
+    return np.stack([builtin_cloud(category, split, index, 1024) for index in range(count)])
+
+
+def trained(clouds, steps, folder):
+    options = {"seed": 0, "device": torch.device("cpu"), "checkpoint_folder": folder}
+    return train(recipe("tuned", "small", steps), [clouds], {"up": "y"}, checkpoint_seconds=99, **options)[0]
+
+
+def check(model, clouds):
+    require_model_frame(model, CloudSet([str(row) for row in range(len(clouds))], list(clouds)), "scans")
+
+
+@pytest.fixture(scope="module")
+def airplanes(tmp_path_factory):
+    """Like a file of the first release, it knows its training shapes only by their centre and scale."""
+    model = trained(shapes("airplane", 40, "train"), 200, tmp_path_factory.mktemp("checkpoints"))
+    model.about.pop("placement", None)
+    return model
+
+
+@pytest.mark.parametrize("category", BUILTIN_CATEGORIES)
+def test_any_category_is_accepted_in_the_models_frame_and_refused_in_inches(airplanes, category):
+    check(airplanes, clouds := shapes(category, 1))
+    with pytest.raises(InputError, match=r"scans: is 2\.[45]\d* across.*other units"):
+        check(airplanes, 2.54 * clouds)
+
+
+@pytest.mark.parametrize("factor", [1e-90, 0.001, 0.3, 10, 764, 1e90])
+def test_one_shape_in_other_units_is_named(airplanes, factor):
+    with pytest.raises(InputError, match=r"scans: shape 1 is .*other units"):
+        check(airplanes, shapes("airplane") * np.array([1, factor])[:, None, None])
+
+
+@pytest.mark.parametrize("shift", [[0.5, 0.5, 0.5], [0, 0, 1e6]])
+def test_another_origin_is_refused(airplanes, shift):
+    with pytest.raises(InputError, match=r"another frame.*Move it"):
+        check(airplanes, shapes("airplane") + shift)
+
+
+def test_another_up_axis_is_refused_with_the_turn_that_mends_it(airplanes):
+    with pytest.raises(InputError, match=r"another frame.* to \(x, z, -y\)"):
+        check(airplanes, shapes("airplane")[..., [0, 2, 1]] * [1, -1, 1])
+
+
+def test_a_model_that_normalises_each_shape_accepts_any_units():
+    blueprint, clouds = recipe("joint", "small").blueprint, 764 * shapes("chair") + 5000
+    check(untrained(blueprint, 0, {}), clouds)
+    with pytest.raises(InputError, match="other units"):
+        check(untrained(replace(blueprint, normalise="pooled"), 0, {}), clouds)
+
+
+@pytest.mark.parametrize("name", ["cnf", "tokens", "mixture"])
+def test_a_stored_model_accepts_its_own_shapes_and_no_other_units(name):
+    stored = Path(__file__).with_name("stored") / name
+    model, clouds = load_model(f"{stored}.safetensors"), np.load(f"{stored}.npy")
+    check(model, clouds)
+    with pytest.raises(InputError, match="other units"):
+        check(model, 764 * clouds)
