@@ -36,7 +36,9 @@ def _distinct(items: list[T]) -> list[T]:
 
 def _one_folder(name: str) -> str:
     if name.startswith(".") or set(name) & set("/\\{}<") or not name.isprintable():
-        raise ValueError(f"{name!r} names a folder, so it can have no slash, brace, < or leading dot")
+        raise ValueError(
+            f"{name!r} names a folder, so use no slash, brace, <, leading dot or invisible character"
+        )
     return name
 
 

@@ -121,12 +121,9 @@ def _layout(shapes: Shapes) -> Layout:
         raise InputError(
             f"{path}: is not a set of shapes. Name a folder, a zip or tar file, or an HDF5 file."
         )
-    from pointdrift.data.arrays import open_arrays
+    from pointdrift.data.arrays import read_stacks
 
-    with open_arrays(str(path)) as arrays:
-        if any(array.ndim != 3 for array in arrays.values()):
-            raise InputError(f"{path}: holds no stack of clouds. Save an array of shape (shapes, points, 3).")
-        return stack_layout(arrays, plain_name(path), path)
+    return stack_layout(read_stacks(str(path)), plain_name(path), path)
 
 
 @cache
