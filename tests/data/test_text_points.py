@@ -45,6 +45,8 @@ SAVED = {
     "row of units": "y,x\nmm,mm\n" + rows("{y},{x}"),
     "title": "Survey of 2024, part 2\n\n" + CLEAN,
     "title with numbers": "Run,7\n" + CLEAN,
+    "title with an open quote": '"A 12 inch plate\n' + CLEAN,
+    "typographic minus": "label,x,y\n" + rows("dino,{x},{y}").replace("-", "−"),
     "title alone": "My points\n" + rows("{x} {y}"),
     "empty rows": CLEAN.replace("\n", "\n\n,\n"),
     "trailing separator": "x;y;\n" + rows("{x};{y};"),
@@ -177,6 +179,7 @@ def test_a_clouds_columns(head, layout):
         ("object,x,y,z\n" + rows("a,{x},{y},1") + rows("b,{x},{y},1"), "column 1 may tell shapes apart"),
         ("shape,step,x,y,z\n" + rows("0,0,{x},{y},1") + rows("0,1,{x},{y},1"), "column 2 may tell"),
         (rows("a {x} {y} 1") + rows("b {x} {y} 1"), "column 1 may tell shapes apart"),
+        ("shape,x,y,z\nJug.,1,2,3\n" + rows("jug,{x},{y},1"), "'Jug.' and 'jug' may be one shape"),
         ("shape,x,y,z\n" + rows("a,{x},{y},1") + ",1,2,3\n", "line 42 names no shape"),
     ],
     ids=lambda value: value[:12],
@@ -192,6 +195,8 @@ def test_a_shape_column_or_index_splits_shapes(tmp_path, way):
     frame = pd.DataFrame(clouds.reshape(-1, 3), columns=[*"XYZ"])
     frame = frame.assign(shape=np.repeat(["a", "b", "c"], 15), point=np.tile(np.arange(15), 3))
     frame = frame.set_index("shape" if "index" in way else ["shape", "point"]) if " " in way else frame
+    if way == "csv":
+        frame.loc[3, "shape"] = "a "
     path = tmp_path / f"a.{way.split()[0]}"
     getattr(frame.sort_values("point", kind="stable"), f"to_{path.suffix[1:]}")(path)
     found = read_cloud_set(path)

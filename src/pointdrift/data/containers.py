@@ -152,7 +152,7 @@ def decode(where: object, data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     codecs = ["utf_8", "utf_16", "cp1252", "latin_1"]
-    text = from_bytes(data, steps=1, chunk_size=64, threshold=1, cp_isolation=codecs).best()
+    text = from_bytes(data, threshold=1, cp_isolation=codecs).best()
     if text is None or "\0" in (content := str(text)):
         raise InputError(f"{where}: is not text. Save it as text, in UTF-8.")
     return content.replace("\r\n", "\n").replace("\r", "\n") if "\r" in content else content

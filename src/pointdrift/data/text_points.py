@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,18 +40,28 @@ def table_clouds(where: str, data: bytes, parquet: bool) -> dict[str, np.ndarray
     if count.isdigit() and (table.names or where.lower().endswith(".pts")) and len(rows) < int(count):
         raise Refusal(f"is cut off: it has {len(rows):,} of {int(count):,} points. Copy it again.")
     roles = list(map(role, table.names)) or ["index"] * table.numeric[0]
-    shapes = rows[roles.index("shape")] if "shape" in roles else pd.Series("", rows.index)
-    if shapes.hasnans:
-        raise Refusal(f"line {shapes.isna().idxmax()} names no shape. Fill in each row of that column.")
-    for index in {index for index, found in enumerate(roles) if found in ("index", "shape")} - {*columns}:
-        labels = rows[index].groupby(shapes)
-        if labels.nunique().between(1, labels.count(), "neither").any():
+    shape = [roles.index("shape")] if "shape" in roles else []
+    shapes = _shapes(rows[shape[0]], parquet) if shape else {"": slice(None)}
+    for index in {i for i, found in enumerate(roles) if found in ("index", "shape")} - {*columns, *shape}:
+        labels = pd.factorize(rows[index])[0]
+        if any(1 < len(pd.unique(labels[members])) < len(labels[members]) for members in shapes.values()):
             raise Refusal(f"its column {index + 1} may tell shapes apart. Name it shape, or remove it.")
-    others = [i for i in table.numeric if i not in columns and roles[i : i + 1] not in (["shape"], ["index"])]
+    others = [i for i in table.numeric if i not in columns + shape and roles[i : i + 1] != ["index"]]
     note_dropped(f"column {table.names[i] if table.names else i + 1}" for i in others)
     points = rows[columns].to_numpy() if parquet else _unsummed(table.numbers(columns, nan=True))
-    groups = pd.Series(range(len(rows))).groupby(shapes.to_numpy(), sort=parquet)
-    return {str(name): points[members] for name, members in groups}
+    return {name: points[members] for name, members in shapes.items()}
+
+
+def _shapes(labels: pd.Series, sort: bool) -> dict[str, Any]:
+    """The positions of each shape's rows."""
+    if labels.hasnans:
+        raise Refusal(f"line {labels.isna().idxmax()} names no shape. Fill in each row of that column.")
+    labels = labels.str.strip().str.normalize("NFKC") if labels.dtype == "str" else labels
+    groups, spellings = labels.groupby(labels).indices, dict[str, str]()
+    for name in map(str, groups):
+        if (other := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
+            raise Refusal(f"{other!r} and {name!r} may be one shape or two. Correct or rename one.")
+    return {str(name): groups[name] for name in (groups if sort else labels.unique())}
 
 
 def _parquet_table(where: str, data: bytes) -> Table:
@@ -127,7 +138,7 @@ def _planar(table: Table, name: str) -> np.ndarray:
         return table._replace(rows=rows[filled]).numbers([start, start + 1])
     columns = _point_columns(table, 2)
     if "shape" in roles or (not roles and columns == [1, 2] and rows[0].nunique() < len(rows) / 1.5):
-        sets = rows[roles.index("shape") if roles else 0].fillna("").map(_plain)
+        sets = rows[roles.index("shape") if roles else 0].fillna("").astype("category").map(_plain)
         sizes = sets.value_counts(sort=False)
         chosen = sizes.index[_chosen(list(sizes.index), name)]
         for label in sizes.index[sizes < LEAST_PLANAR_POINTS]:

@@ -32,7 +32,7 @@ _VALUE = re.compile(r"(?i)[(\[]*[-+−]?([.,]?\d(?!\d*[-:/]\d).*|nan?|#?n/a|null
 #: A number by its decimal mark. The other mark may only group thousands.
 _FORM = r"(?i)[-+−]?(((\d+|[1-9]\d?\d?([{1}'’ \xa0\u202f]\d\d\d)+)({0}\d+|\.)?|{0}\d+)(e[-+]?\d+)?|nan)"
 _NUMBER = {".": re.compile(_FORM.format(r"\.", ",")), ",": re.compile(_FORM.format(",", "."))}
-_read_csv = partial(pd.read_csv, skip_blank_lines=False, skipinitialspace=True, keep_default_na=False)
+_read_csv = partial(pd.read_csv, skip_blank_lines=False, keep_default_na=False, na_values=[""])
 
 
 def role(name: str) -> str:
@@ -50,7 +50,8 @@ class Table(NamedTuple):
     def numbers(self, columns: list[int], nan: bool = False) -> np.ndarray:
         """Those columns as finite numbers. With `nan`, a cell may also say NaN."""
         rows = self.rows[columns]
-        if (values := rows.to_numpy()).dtype.kind in "fiu" and np.isfinite(values).all():
+        values = np.stack([rows[column].to_numpy() for column in columns], axis=1)
+        if all(dtype.kind in "fiu" for dtype in rows.dtypes) and np.isfinite(values).all():
             return values
         return np.array([[self._number(line, cell, nan) for cell in row] for line, *row in rows.itertuples()])
 
@@ -78,15 +79,20 @@ def read_table(text: str) -> Table:
     mark = _decimal_mark([cell for index in numeric for cell in columns[index]], separator)
     width = max(width, len(names))
 
-    body = text.split("\n", start)[-1]
-    body = _REMARK.sub("", body) if any(sign in body for sign in "#/`\x1a") else body
-    file = io.BytesIO(b"\n" * start + body.encode())  # So that pandas counts the file's own lines.
+    body = sum(map(len, lines[:start])) + start
+    if any(text.find(sign, body) >= 0 for sign in "#/`\x1a"):
+        text = text[:body] + _REMARK.sub("", text[body:])
+    # Empty lines in place of the titles keep pandas's line numbers true, and cost less than `skiprows`.
+    file = io.BytesIO(text.encode())
+    file.seek(first := len(text[:body].encode()) - start)
+    file.write(b"\n" * start)
+    file.seek(first)
     longest = max(width, *map(len, [*sample, _cells(lines[start], separator)]))
     labels = {index: str for index, name in enumerate(names) if role(name) == "shape"}
+    options = {"sep": separator.replace(" ", r"\s+"), "skipinitialspace": text.find(" ", body) >= 0}
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        options = {"sep": separator.replace(" ", r"\s+"), "decimal": mark, "na_values": [""], "dtype": labels}
-        rows = _read_csv(file, skiprows=start, names=range(longest), **options)
-    rows.index += start + 1
+        rows = _read_csv(file, names=range(longest), dtype=labels, decimal=mark, **options).iloc[start:]
+    rows.index += 1
     rows = rows.dropna(how="all") if rows[0].hasnans else rows
     if names and rows[numeric[-1]].dtype.kind == "O":  # Files that were joined repeat their header.
         rows = rows[rows[numeric[-1]] != names[numeric[-1]]]

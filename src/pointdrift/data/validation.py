@@ -41,7 +41,8 @@ def as_cloud(value: Any, what: object) -> np.ndarray:
         raise InputError(f"{what} has dimensions {array.shape}, not (points, 3) or (points, 2). {remedy}")
     array = array.T if array.shape[1] > MOST_CHANNELS else array
     note_dropped(["the values after z, such as colours or normals"] if array.shape[1] > 3 else [])
-    if not float(np.abs(cloud := np.ascontiguousarray(array[:, :3])).max()) < MOST_EXTENT:
+    cloud = np.ascontiguousarray(array[:, :3])
+    if not -MOST_EXTENT < float(cloud.min()) <= float(cloud.max()) < MOST_EXTENT:
         row = (np.abs(cloud, dtype=float) < MOST_EXTENT).all(axis=1).argmin()
         fault = f"a coordinate beyond {MOST_EXTENT:g}" if np.isfinite(cloud[row]).all() else "NaN or infinity"
         raise InputError(f"{what} has {fault} in point {row}. Remove or repair it.")
