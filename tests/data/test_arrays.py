@@ -50,6 +50,7 @@ def assert_same(found, expected):
 READ = {
     "a camera's matrices": ({"xyz": CLOUD, "K": np.eye(3), "Rt": np.eye(4)[:3]}, "", [CLOUD]),
     "a box and an image size": ({"pc": CLOUD, "box": CLOUD[:8], "image_size": np.array([4, 6])}, "", [CLOUD]),
+    "camera positions": ({"points": CLOUD, "cameras": CLOUD[:20]}, "", [CLOUD]),
     "rotations": ({"pc": CLOUD, "rotations": np.ones((20, 3, 3))}, "", [CLOUD]),
     "attributes": ({"pc": CLOUD, "vertex_normals": -CLOUD, "RGB": CLOUD * 0}, "", [CLOUD]),
     "a code for each shape": ({"x": STACK, "z": np.ones((5, 64)), "size": np.ones(5)}, "", STACK),
@@ -71,6 +72,7 @@ REFUSED = {
     r"arr_0 \(5, 30, 3\), arr_1": ({"arr_0": STACK, "arr_1": STACK}, ""),
     r"no array fke\. It holds fake": ({"fake": STACK}, "::fke"),
     "its mask may mark padding": ({"x": STACK, "mask": MASK}, ""),
+    "its is_real may mark padding": ({"x": STACK, "is_real": MASK}, ""),
     "its pad_mask may mark padding": ({"x": STACK, "pad_mask": 1.0 - MASK}, "::x"),
     "its lengths may mark": ({"x": STACK, "lengths": LENGTHS + 1}, ""),
     "its counts may mark": ({"x": np.vstack(RAGGED), "counts": LENGTHS}, ""),
@@ -107,7 +109,7 @@ def test_files_and_python_follow_one_rule(saved, given):
 
 def test_a_list_beside_a_stack_is_a_choice(saved):
     with pytest.raises(InputError, match=r"made \(5, 30, 3\), real"):
-        read_cloud_set(saved({"made": list(TENSOR), "real": TENSOR}))
+        read_cloud_set(saved({"made": list(TENSOR.split(2)), "real": TENSOR}))
 
 
 def test_a_key_passes_over_pickled_arrays(saved):

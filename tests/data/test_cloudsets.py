@@ -74,7 +74,7 @@ def test_a_missing_or_cut_file(tmp_path, name):
         read_cloud_set(tmp_path / name)
     SAVERS[name](tmp_path / name, CLOUDS)
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:3000])
-    with pytest.raises(InputError, match=f"{name}: cannot be read"):
+    with pytest.raises(InputError, match=f"{name}: (is cut off|cannot be read.*(truncated|Parquet))"):
         read_cloud_set(tmp_path / name)
 
 

@@ -139,7 +139,7 @@ SCANS = {
     "map.pcd": ((PCD + text(FAR).replace(" ", " \t")).encode(), FAR),
     "map.ply": (ply(FAR + 0.001), FAR + 0.001),
     "a material.obj": (
-        f"mtllib a.mtl\nusemtl b\n{text(CLOUD, 'v ')}{text(CLOUD, 'vn ')}".strip().encode(),
+        f"mtllib a.mtl\nusemtl b\n{text(CLOUD, 'v ')}{text(CLOUD, 'vn ')}vt 0 0\n".encode(),
         CLOUD,
     ),
     "PowerShell.obj": (text(CLOUD, "v\t").encode("utf-16"), CLOUD),

@@ -117,7 +117,7 @@ def test_a_scenes_parts_are_put_in_place():
         ("a.obj", b"v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n", "no area"),
         ("a.obj", b"v 0 0 0\nv 1 0 nan\nv 0 1 0\nf 1 2 3\n", "vertex 1 has NaN"),
         ("a.obj", f"{OBJ_SQUARE}f 1 2 5\n".encode(), "not among its 4"),
-        ("a.obj", f"{OBJ_SQUARE}vt 0 0\n".encode(), "no faces"),
+        ("a.obj", f"{OBJ_SQUARE}vt 0".encode(), "no faces"),
         ("a.obj", f"{OBJ_SQUARE}f 0 1 2\n".encode(), "vertex 0"),
         ("a.obj", f"{OBJ_SQUARE * 9}f 1 2 3".encode(), "ends within a line"),
         ("a.obj", b"<html>Not found</html>", "no points"),

@@ -4,7 +4,7 @@ import io
 import pickle
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from itertools import chain
@@ -45,8 +45,8 @@ def read_stacks(where: str) -> Arrays:
     """Each stack of a file, such as one per category and split. They stay on disk where they can."""
     with reading(where):
         found = _candidates(arrays := _load(where, None), "")
-        if stacks := {name: _as_stated(arrays, name, where) for name in found if len(found[name]) == 3}:
-            return stacks
+        if names := [name for name, shape in found.items() if len(shape) == 3]:
+            return dict(zip(names, _as_stated(arrays, names, where), strict=True))
         raise Refusal("holds no stack of clouds. Save an array of shape (shapes, points, 3).")
 
 
@@ -61,7 +61,7 @@ def array_clouds(where: str, data: bytes | None, key: str) -> tuple[Arrays, tupl
         remedy = f"Call it ref, as LION does, to have them applied, or name {where}::{first} to leave them."
         raise Refusal(f"does not say whether {first} is normalised by its mean and std. {remedy}")
     note_dropped(name for name in arrays if _OTHER.match(name) and name not in (*found, "mean", "std"))
-    parts = [_as_stated(arrays, name, where) for name in found]
+    parts = list(_as_stated(arrays, found, where))
     parts = [p if isinstance(p, list) else np.require(as_array(p, where), requirements="W") for p in parts]
     if single:
         return dict(zip(found if others else [""], parts, strict=True)), None
@@ -78,14 +78,16 @@ def denormalised(clouds: Any, mean: Any, std: Any, where: object) -> list[np.nda
     return [cloud * std[row % len(std)] + mean[row % len(mean)] for row, cloud in enumerate(clouds)]
 
 
-def _as_stated(arrays: Arrays, name: str, where: str) -> Any:
-    """An array without its padding, and in its units."""
-    clouds = as_clouds(arrays[name], where) if isinstance(arrays[name], list) else arrays[name]
-    for other in filter(_PADDING.fullmatch, arrays):
-        if dirname(other) == dirname(name) and 0 < np.ndim(arrays[other]) <= 2 and other != name:
+def _as_stated(arrays: Arrays, names: Iterable[str], where: str) -> Iterator[Any]:
+    """Each named array without its padding, and in its units."""
+    tables = {name: array for name, array in arrays.items() if getattr(array, "ndim", 0) in (1, 2)}
+    padding = [n for n, a in tables.items() if _PADDING.fullmatch(n) or (a.ndim, a.dtype) == (2, bool)]
+    for name in names:
+        clouds = as_clouds(arrays[name], where) if isinstance(arrays[name], list) else arrays[name]
+        for other in (other for other in padding if dirname(other) == dirname(name) and other != name):
             clouds = _unpadded(clouds, np.array(arrays[other]), other)
-    lion = name == "ref" and {"mean", "std"} <= set(arrays)
-    return denormalised(clouds, arrays["mean"], arrays["std"], where) if lion else clouds
+        lion = name == "ref" and {"mean", "std"} <= set(arrays)
+        yield denormalised(clouds, arrays["mean"], arrays["std"], where) if lion else clouds
 
 
 def _unpadded(clouds: Any, stated: np.ndarray, name: str) -> Any:
@@ -109,6 +111,8 @@ def _candidates(arrays: Arrays, key: str) -> dict[str, tuple[int, ...]]:
     # Poses, cameras and boxes are small matrices, and a table with a row per shape describes a stack.
     stacked = {shape[:1] for shape in found.values() if len(shape) == 3 and max(shape[1:]) > MOST_CHANNELS}
     large = {n: s for n, s in found.items() if max(s[-2:]) > MOST_CHANNELS and s[:-1] not in stacked}
+    if list(large.values()).count(large.get("points")) == 1 and all(len(s) == 2 for s in large.values()):
+        large = {"points": large["points"]}
     return found if key or _numbered(found) else large or found
 
 
@@ -126,7 +130,8 @@ def _picked(arrays: Arrays, key: str) -> Arrays:
 
 def _shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
     """A list of clouds or of batches counts as a stack."""
-    return {n: (len(a), *a[0].shape[-2:]) if isinstance(a, list) else np.shape(a) for n, a in arrays.items()}
+    counts = {n: sum(len(x) if x.ndim > 2 else 1 for x in a) for n, a in arrays.items() if type(a) is list}
+    return {n: (counts[n], *a[0].shape[-2:]) if n in counts else np.shape(a) for n, a in arrays.items()}
 
 
 def _described(shapes: Arrays) -> str:
@@ -136,10 +141,13 @@ def _described(shapes: Arrays) -> str:
 def _load(where: str, data: bytes | None) -> Arrays:
     """Arrays of .npy and HDF5 files stay on disk. An array of objects is None."""
     with Path(where).open("rb") if data is None else io.BytesIO(data) as file:
-        start, _ = file.read(128), file.seek(0)
+        start = file.read(128)
         if suffix_of(where) in (".h5", ".hdf5"):
             arrays = dict(_hdf5(where if data is None else io.BytesIO(data)))
+        elif start.startswith(b"PK") and not zipfile.is_zipfile(file):
+            raise Refusal("is cut off: its archive has no end. Save or copy it again.")
         elif suffix_of(where) in (".pt", ".pth") and start.startswith((b"PK", b"\x80")):
+            file.seek(0)
             arrays = dict(_torch(file))
         elif start.startswith(b"PK"):
             archive = zipfile.ZipFile(file)
@@ -148,7 +156,10 @@ def _load(where: str, data: bytes | None) -> Arrays:
             members = {name[:-4]: archive.open(name) for name in archive.namelist() if name.endswith(".npy")}
             arrays = {n: None if b"'|O'" in m.peek(128)[:128] else np.load(m) for n, m in members.items()}
         elif start.startswith(b"\x93NUMPY") and b"'|O'" not in start:
-            arrays = {"": np.load(where, mmap_mode="r") if data is None else np.load(file)}
+            try:
+                arrays = {"": np.load(where, mmap_mode="r") if data is None else np.load(io.BytesIO(data))}
+            except ValueError as error:
+                raise Refusal("is cut off, or its header is damaged. Save or copy it again.") from error
         else:
             raise Refusal(PICKLED if start[:1] in (b"\x80", b"\x93") else "is no NumPy or torch file.")
     if many := {

@@ -77,8 +77,10 @@ def _obj(text: str) -> _Polygons:
     text = "\n" + text.replace("\\\n", " ")
     vertices = _numbers(re.findall(r"\n[ \t]*v[ \t](.*)", text))
     if not (faces := re.findall(r"\n[ \t]*f[ \t]([^#\n]*)", text)):
-        if "\nvt " in text:
-            raise Refusal("has texture coordinates, but no faces. Copy or export it again.")
+        if not text.endswith("\n") and re.search(r"\n(mtllib|usemtl|vt) ", text):
+            raise Refusal(
+                "ends within a line, and has materials but no faces. If it is whole, end that line."
+            )
         note_dropped(["normals"] if "\nvn " in text else [])
         return vertices, [], []
     # No vertex has the index 0, so it can mark where each face ends.

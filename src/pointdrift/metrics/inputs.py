@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from pointdrift.data.validation import as_cloud as as_cloud
 from pointdrift.data.validation import as_clouds
 from pointdrift.errors import InputError
 
