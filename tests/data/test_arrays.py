@@ -107,6 +107,11 @@ def test_files_and_python_follow_one_rule(saved, given):
     assert_same(read_cloud_set(saved({"out": {"x": given}, "y": -TENSOR}, "b.pt::out/x")).clouds, STACK)
 
 
+def test_unused_arrays_are_mentioned(saved, caplog):
+    read_cloud_set(path := saved({"points": CLOUD, "normals": CLOUD, "pose": np.eye(4)}, "a.npz"))
+    assert caplog.messages == [f"{path}: Left out: normals, pose."]
+
+
 def test_a_list_beside_a_stack_is_a_choice(saved):
     with pytest.raises(InputError, match=r"made \(5, 30, 3\), real"):
         read_cloud_set(saved({"made": list(TENSOR.split(2)), "real": TENSOR}))

@@ -193,7 +193,9 @@ def test_a_cloud_that_leaves_a_choice_is_refused(text, cause):
 def test_a_shape_column_or_index_splits_shapes(tmp_path, way):
     clouds = np.random.default_rng(0).normal(size=(3, 15, 3))
     frame = pd.DataFrame(clouds.reshape(-1, 3), columns=[*"XYZ"])
-    frame = frame.assign(shape=np.repeat(["a", "b", "c"], 15), point=np.tile(np.arange(15), 3))
+    frame = frame.assign(
+        dataset="mine", shape=np.repeat(["a", "b", "c"], 15), point=np.tile(np.arange(15), 3)
+    )
     frame = frame.set_index("shape" if "index" in way else ["shape", "point"]) if " " in way else frame
     if way == "csv":
         frame.loc[3, "shape"] = "a "

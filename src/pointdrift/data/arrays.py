@@ -5,7 +5,6 @@ import pickle
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path
@@ -36,11 +35,6 @@ def load_arrays(path: StrPath) -> Arrays:
         return _picked(_load(str(file), None), key)
 
 
-@contextmanager
-def open_arrays(where: str) -> Iterator[Arrays]:
-    yield read_stacks(where)
-
-
 def read_stacks(where: str) -> Arrays:
     """Each stack of a file, such as one per category and split. They stay on disk where they can."""
     with reading(where):
@@ -60,7 +54,8 @@ def array_clouds(where: str, data: bytes | None, key: str) -> tuple[Arrays, tupl
     if (normalised := {"mean", "std"} <= set(arrays)) and not key and first != "ref":
         remedy = f"Call it ref, as LION does, to have them applied, or name {where}::{first} to leave them."
         raise Refusal(f"does not say whether {first} is normalised by its mean and std. {remedy}")
-    note_dropped(name for name in arrays if _OTHER.match(name) and name not in (*found, "mean", "std"))
+    unused = [name for name, shape in _shapes(arrays).items() if shape[1:] and name not in found]
+    note_dropped([] if key or normalised else unused)
     parts = list(_as_stated(arrays, found, where))
     parts = [p if isinstance(p, list) else np.require(as_array(p, where), requirements="W") for p in parts]
     if single:
@@ -111,7 +106,7 @@ def _candidates(arrays: Arrays, key: str) -> dict[str, tuple[int, ...]]:
     # Poses, cameras and boxes are small matrices, and a table with a row per shape describes a stack.
     stacked = {shape[:1] for shape in found.values() if len(shape) == 3 and max(shape[1:]) > MOST_CHANNELS}
     large = {n: s for n, s in found.items() if max(s[-2:]) > MOST_CHANNELS and s[:-1] not in stacked}
-    if list(large.values()).count(large.get("points")) == 1 and all(len(s) == 2 for s in large.values()):
+    if list(large.values()).count(large.get("points", ())) == 1 and all(len(s) == 2 for s in large.values()):
         large = {"points": large["points"]}
     return found if key or _numbered(found) else large or found
 
@@ -153,7 +148,7 @@ def _load(where: str, data: bytes | None) -> Arrays:
             archive = zipfile.ZipFile(file)
             if sum(member.file_size for member in archive.infolist()) / 2**30 > MOST_ARRAY_GIB:
                 raise Refusal(f"unpacks to more than {MOST_ARRAY_GIB} GiB, the limit. Split it.")
-            members = {name[:-4]: archive.open(name) for name in archive.namelist() if name.endswith(".npy")}
+            members: Arrays = {n[:-4]: archive.open(n) for n in archive.namelist() if n.endswith(".npy")}
             arrays = {n: None if b"'|O'" in m.peek(128)[:128] else np.load(m) for n, m in members.items()}
         elif start.startswith(b"\x93NUMPY") and b"'|O'" not in start:
             try:

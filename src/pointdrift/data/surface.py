@@ -24,7 +24,7 @@ def triangulate(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) ->
     for index in concave:
         ring = corners[starts[index] :][: sizes[index]]
         flat = np.delete(vertices[ring].astype(float), np.abs(normals[index]).argmax(), axis=1)
-        parts.append(ring[triangulate_float64(flat.copy(), np.uint32([len(ring)]))].reshape(-1, 3))
+        parts.append(ring[triangulate_float64(flat.copy(), np.array([len(ring)], "u4"))].reshape(-1, 3))
     return np.concatenate(parts)
 
 

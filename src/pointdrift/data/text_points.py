@@ -40,7 +40,8 @@ def table_clouds(where: str, data: bytes, parquet: bool) -> dict[str, np.ndarray
     if count.isdigit() and (table.names or where.lower().endswith(".pts")) and len(rows) < int(count):
         raise Refusal(f"is cut off: it has {len(rows):,} of {int(count):,} points. Copy it again.")
     roles = list(map(role, table.names)) or ["index"] * table.numeric[0]
-    shape = [roles.index("shape")] if "shape" in roles else []
+    shape = [i for i, found in enumerate(roles) if found == "shape"]
+    shape = sorted(shape, key=lambda i: "data" in table.names[i].lower())[:1]  # A data set holds shapes.
     shapes = _shapes(rows[shape[0]], parquet) if shape else {"": slice(None)}
     for index in {i for i, found in enumerate(roles) if found in ("index", "shape")} - {*columns, *shape}:
         labels = pd.factorize(rows[index])[0]
