@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from pointdrift.data.containers import Container
+from pointdrift.data.containers import Container, decode
 from pointdrift.data.limits import LEAST_HELD_OUT_SHAPES, LEAST_TRAINING_SHAPES
 from pointdrift.data.names import SPLITS, category_name, listed, same_category, split_named
 from pointdrift.errors import InputError
@@ -21,7 +21,7 @@ SplitOf = dict[tuple[str, str], str]
 
 def official_split(table: bytes, where: object) -> SplitOf:
     """From ShapeNet's `all.csv`."""
-    text = table.decode("utf-8-sig", "replace").strip()
+    text = decode(where, table).strip()
     rows = csv.DictReader(text.splitlines(), delimiter=max(",;\t", key=text.count))
     rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
     columns = ("synsetid", "modelid", "split")
