@@ -63,8 +63,8 @@ def _table(scratch: Path) -> Result:
     file = scratch / "points.csv"
     points = np.random.default_rng(0).normal(size=(1_000_000, 2))
     np.savetxt(file, points, "%.6f", ",", header="x,y", comments="")
-    ours, theirs = (cpu_seconds(lambda read=read: read(file), 2) for read in (read_planar, pd.read_csv))
-    return Result("Read a million 2D points (CSV)", "pandas, told the layout", ours, theirs)
+    ours, theirs = (cpu_seconds(lambda read=read: read(file), 5) for read in (read_planar, pd.read_csv))
+    return Result("Read a million 2D points (CSV)", "pandas, told the layout", ours, theirs, 0.77)
 
 
 def _large_folder(scratch: Path) -> Iterator[Result]:
