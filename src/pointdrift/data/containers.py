@@ -148,14 +148,14 @@ def _require_few(path: Path, count: int) -> None:
 
 
 def decode(where: object, data: bytes) -> str:
-    """A user's bytes as text, with plain line ends and no byte-order mark."""
+    """A user's bytes as text, without a byte-order mark."""
     from charset_normalizer import from_bytes
 
     codecs = ["utf_8", "utf_16", "cp1252", "latin_1"]
     text = from_bytes(data, threshold=1, cp_isolation=codecs).best()
     if text is None or "\0" in (content := str(text)):
         raise InputError(f"{where}: is not text. Save it as text, in UTF-8.")
-    return content.replace("\r\n", "\n").replace("\r", "\n") if "\r" in content else content
+    return content
 
 
 class Refusal(Exception):

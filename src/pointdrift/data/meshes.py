@@ -29,7 +29,8 @@ def parse_mesh(where: str, data: bytes) -> tuple[np.ndarray, np.ndarray]:
     """(V, 3) vertices and (T, 3) indices, from the bytes of the file `where`. A cloud has no triangles."""
     kind = suffix_of(where)[1:]
     if kind in ("off", "obj"):
-        vertices, corners, sizes = (_off if kind == "off" else _obj)(decode(where, data))
+        text = decode(where, data).replace("\r\n", "\n").replace("\r", "\n")
+        vertices, corners, sizes = (_off if kind == "off" else _obj)(text)
     else:
         vertices, corners, sizes = {"ply": _ply, "stl": _stl, "glb": _glb, "pcd": _pcd}.get(kind, _las)(data)
     corners, sizes = np.asarray(corners, int).ravel(), np.asarray(sizes, int)

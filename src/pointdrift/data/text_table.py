@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from functools import partial
+from itertools import islice
 from statistics import mode
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ _ROLES = {
     "label": "label|class|cluster|intensity",
 }
 #: `#N/A`, `#12` and `#ff0000` are cells, where `# note` and `#1.5,2.5` are remarks.
-_REMARK = re.compile(r"(?m)^[ \t]*(#(?!([A-Z/0!?]+|[0-9a-fA-F]+)[,;|\t])|//|```|\x1a).*")
+_REMARK = re.compile(r"(?<![^\r\n])[ \t]*(#(?!([A-Z/0!?]+|[0-9a-fA-F]+)[,;|\t])|//|```|\x1a)[^\r\n]*")
 #: What is meant as a number, even if it is mistyped or missing. A date or a time is not.
 _VALUE = re.compile(r"(?i)[(\[]*[-+−]?([.,]?\d(?!\d*[-:/]\d).*|nan?|#?n/a|null|none|inf(inity)?)|#.*!")
 #: A number by its decimal mark. The other mark may only group thousands.
@@ -66,7 +67,7 @@ class Table(NamedTuple):
 
 
 def read_table(text: str) -> Table:
-    lines = text[: 2**18].split("\n")[:300]
+    lines = list(islice(io.StringIO(text[: 2**18], newline=""), 300))
     probe = [line for line in lines if line.strip() and not _REMARK.match(line)][-24:]
     separator = max("\t;|, ", key=lambda separator: _fit(probe, separator))
     if not (sample := [cells for line in probe if _count(cells := _cells(line, separator)) > 1]):
@@ -79,7 +80,7 @@ def read_table(text: str) -> Table:
     mark = _decimal_mark([cell for index in numeric for cell in columns[index]], separator)
     width = max(width, len(names))
 
-    body = sum(map(len, lines[:start])) + start
+    body = sum(map(len, lines[:start]))
     if any(text.find(sign, body) >= 0 for sign in "#/`\x1a"):
         text = text[:body] + _REMARK.sub("", text[body:])
     # Empty lines in place of the titles keep pandas's line numbers true, and cost less than `skiprows`.
@@ -104,7 +105,7 @@ def read_table(text: str) -> Table:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    line = line.replace("\t", " ").strip(" ") if separator == " " else line
+    line = line.replace("\t", " ").strip(" \r\n") if separator == " " else line
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
