@@ -46,13 +46,16 @@ def start_run(path: StrPath, settings: Json) -> None:
 
 
 def note_data(path: StrPath, data: Iterable[str]) -> None:
-    """Add to the latest run those of the prepared data sets that exist."""
+    """Add the prepared data sets to the latest run. One that the cache lacks keeps its earlier entry."""
     runs = _read(path)
-    known = {entry["stamp"]: entry for run in runs for entry in run["data"]}
-    stamps = {found: _stamp(found) for found in map(Path, data) if found.exists()}
-    runs[0]["data"] = [
-        known.get(stamp) or {**_describe_data(found), "stamp": stamp} for found, stamp in stamps.items()
-    ]
+    known = {_name(entry["stamp"].rpartition(" ")[0]): entry for run in runs[::-1] for entry in run["data"]}
+    entries = []
+    for file in map(Path, data):
+        entry = known.get(_name(file))
+        if file.exists() and (entry or {}).get("stamp") != _stamp(file):
+            entry = {**_describe_data(file), "stamp": _stamp(file)}
+        entries.append(entry)
+    runs[0]["data"] = list(filter(None, entries))
     _write(path, runs)
 
 
@@ -128,6 +131,11 @@ def _hardware() -> Json:
         "memory_gb": round(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9, 1),
         "gpus": describe_gpus(),
     }
+
+
+def _name(path: StrPath) -> tuple[str, ...]:
+    """A prepared data set's place within the cache, which may lie elsewhere on another machine."""
+    return Path(path).parts[-1 if Path(path).suffix == ".parquet" else -4 :]
 
 
 def _stamp(path: Path) -> str:

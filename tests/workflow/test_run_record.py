@@ -41,6 +41,10 @@ def test_a_digest_follows_the_points_and_not_the_file(tmp_path):
     note_data(tmp_path / "run.json", files)
     assert read(tmp_path)["data"][0]["digest"] == moved
 
+    start_run(tmp_path / "run.json", {})
+    note_data(tmp_path / "run.json", [tmp_path / "empty cache" / files[1].name])
+    assert [entry["digest"] for entry in read(tmp_path)["data"]] == [renamed]
+
 
 def test_earlier_runs_are_kept_and_the_date_is_too(tmp_path):
     start_run(path := tmp_path / "run.json", {"name": "a"})

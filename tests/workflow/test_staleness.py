@@ -144,7 +144,7 @@ def test_a_missing_benchmark_retrains_nothing(copy):
 
 def test_a_damaged_result_is_made_again(copy):
     with copy.edited(copy.folder / "results/smoke/tables/claims.md", "cut"):
-        assert set(copy.plan()) - {"prepare_points", "prepare_builtin"} == {
+        assert set(copy.plan()) == {
             "judge_claims",
             "record_run",
             "page",

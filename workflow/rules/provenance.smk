@@ -4,6 +4,8 @@ RESULTS = [*INJECTED_OUTPUTS, *DIFFPCG_OUTPUTS, *DIAGNOSTICS_3D_OUTPUTS, *files_
 RUN_RECORD = f"{OUT}/run.json"
 RECORDED_SETTINGS = without_secrets(settings.model_dump(mode="json"))
 RECORDED_DATA = [*map(points_of, settings.injected.datasets), *all_shapes()]
+# No input of `record_run`, so that redrawing a figure never fetches or prepares anything.
+config["data"] = RECORDED_DATA
 
 
 rule data:
@@ -18,7 +20,7 @@ rule models:
 
 rule record_run:
     input:
-        needs(results=RESULTS, data=RECORDED_DATA),
+        needs(results=RESULTS),
     output:
         update(RUN_RECORD),
     log:
