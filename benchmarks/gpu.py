@@ -21,7 +21,8 @@ from pointdrift.models.parts import PartMixture
 from pointdrift.training.diffpcg import train
 from pointdrift.training.feed import Feed
 from pointdrift.training.objective import Objective
-from pointdrift.training.recipes import Recipe, recipe
+from pointdrift.training.recipe import Recipe
+from pointdrift.training.recipes import recipe
 
 PEER = "plain float32 eager loop"
 PEER_BATCH = 32

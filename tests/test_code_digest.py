@@ -75,3 +75,16 @@ def test_relative_imports_and_a_packages_own_file_count(tmp_path):
     options = {"env": os.environ | {"PYTHONPATH": str(tmp_path)}, "input": str(package / "inner/start.py")}
     found = subprocess.check_output([sys.executable, "-c", code], text=True, **options)
     assert sorted(found.split()) == ["__init__", "above", "beside", "named", "start"]
+
+
+@pytest.mark.parametrize("script", ["train_shapes", "injected_train", "injected_split"])
+def test_training_depends_on_no_table_of_recipes_and_no_reader(script):
+    behind = {file.stem for file in files_behind(PROJECT / "scripts" / f"{script}.py")}
+    assert not behind & {"recipes", "injected_recipes", "sources", "containers", "clouds"}
+
+
+def test_planning_reads_the_recipes_without_torch():
+    code = (
+        "import sys, pointdrift.training.recipes, pointdrift.training.injected_recipes; print(*sys.modules)"
+    )
+    assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -156,8 +156,8 @@ def no_waiting(device):
         torch.cuda.set_sync_debug_mode("default")
 
 
-@pytest.mark.parametrize("variant", ["gaussian", "joint", "tuned"])
-def test_a_step_without_an_ode_never_waits_for_the_device(device, ellipsoids, variant):
+@pytest.mark.parametrize("variant", ["cnf", "gaussian", "joint", "tuned"])
+def test_a_step_never_waits_for_the_device(device, ellipsoids, variant):
     model, chosen, random = shaken(variant).to(device), quick(variant), torch.Generator(device)
     objective = Objective(model, chosen, Feed([ellipsoids], False, device), "y")
     learner = Learner(model, chosen.descent)
@@ -170,14 +170,14 @@ def test_a_step_without_an_ode_never_waits_for_the_device(device, ellipsoids, va
 
 
 @needs_gpu
-@pytest.mark.parametrize("variant", ["gaussian", "tuned"])
+@pytest.mark.parametrize("variant", ["cnf", "gaussian", "tuned"])
 def test_replayed_steps_learn_what_launched_ones_do(ellipsoids, tmp_path, variant):
     def learned(replay, seed):
         model, chosen = shaken(variant).cuda(), recipe(variant, "small", 8)
         start = flat(model)
         objective = Objective(model, chosen, Feed([ellipsoids], False, model.device), "y")
         objective.precision = nullcontext()
-        assert objective.replayable
+        assert objective.feed.resident
         descend(
             model, objective, chosen.descent, seed, Checkpoints(tmp_path, f"{replay} {seed}", 99), 0, replay
         )

@@ -18,7 +18,7 @@ import torch
 
 import pointdrift
 from pointdrift.data.cloudsets import read_shapes
-from pointdrift.metrics.copying import copy_measure
+from pointdrift.metrics.copying import copy_test
 from pointdrift.models.devices import choose_device
 from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.encoding import encode
@@ -27,7 +27,8 @@ from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.descent import descend
 from pointdrift.training.diffpcg import train
 from pointdrift.training.matching import Matching
-from pointdrift.training.recipes import Recipe, recipe
+from pointdrift.training.recipe import Recipe
+from pointdrift.training.recipes import recipe
 
 SECONDS, SET_ASIDE, RECONSTRUCTED, POINTS = 30, 150, 50, 1024
 TUNED, PAPER = recipe("tuned", "small"), replace(recipe("cnf", "small"), snapshots=0)
@@ -54,7 +55,7 @@ RETRAINED = {
     "An encoder without places": built(encoder={"kind": "token-encoder", **TOKENS, "waves": 5, "width": 64}),
     "Unlikely points not faded out": replace(TUNED, margin=math.inf),
     "No stretching": replace(TUNED, stretch=0),
-    "Adam alone": replace(TUNED, descent=replace(TUNED.descent, muon=0)),
+    "Adam alone, with the same weight decay": replace(TUNED, descent=replace(TUNED.descent, muon=0)),
     "`cnf`": PAPER,
 }
 RESAMPLED = {
@@ -99,7 +100,7 @@ def scores(model: ShapeModel, shapes: np.ndarray, aside: np.ndarray) -> str:
     pairs = list(zip(reconstruct(model, aside[:RECONSTRUCTED], aside.shape[1], seed=0), aside, strict=False))
     cd, emd = (np.mean([error(*pair) for pair in pairs]) for error in (pointdrift.chamfer, pointdrift.emd))
     accuracy = pointdrift.evaluate(samples, aside, "cd", threads=1).nna_cd
-    copies = copy_measure(samples[:RECONSTRUCTED], shapes, aside[:RECONSTRUCTED], threads=1)
+    copies = copy_test(samples, shapes, aside, threads=1)["copy_measure"]
     return f"{1e3 * cd:.3f} | {100 * emd:.2f} | {100 * accuracy:.1f} | {copies:.2f} | {1e3 * seconds:.0f}"
 
 

@@ -4,8 +4,9 @@ from torch import nn
 
 from pointdrift.errors import InputError
 from pointdrift.training.checkpoints import Checkpoints
-from pointdrift.training.descent import Descent, descend
+from pointdrift.training.descent import descend
 from pointdrift.training.muon import orthogonalise
+from pointdrift.training.recipe import Descent
 
 DESCENT = Descent(steps=110, adam=3e-2, muon=6e-2, averaging=0.05)
 
@@ -79,16 +80,9 @@ def test_another_works_checkpoint_is_not_resumed(tmp_path):
     assert fit(tmp_path, key="other work")[2] == 110
 
 
-def stall(_):
-    raise AssertionError("underflow in dt 0.0")
-
-
-@pytest.mark.parametrize(
-    ("fault", "cause"), [(lambda loss: loss * torch.nan, "not finite"), (stall, "ODE solve")]
-)
-def test_divergence_stops_and_keeps_the_last_good_state(tmp_path, whole, fault, cause):
-    with pytest.raises(InputError, match=f"{cause}.*last good state, at step 50"):
-        fit(tmp_path, at=60, fault=fault)
+def test_divergence_stops_and_keeps_the_last_good_state(tmp_path, whole):
+    with pytest.raises(InputError, match=r"not finite.*last good state, at step 50"):
+        fit(tmp_path, at=60, fault=lambda loss: loss * torch.nan)
     assert_same(fit(tmp_path), whole)
 
 

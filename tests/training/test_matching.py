@@ -4,8 +4,9 @@ import torch
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.training import matching
 from pointdrift.training.checkpoints import Checkpoints
-from pointdrift.training.descent import Descent, descend
+from pointdrift.training.descent import descend
 from pointdrift.training.matching import Matching, fit_prior, narrowed, novelty
+from pointdrift.training.recipe import Descent
 
 
 @torch.no_grad()

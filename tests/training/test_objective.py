@@ -36,7 +36,7 @@ def test_the_prior_term_is_the_closed_form_divergence():
         values = loss(torch.Generator().manual_seed(0))
     expected = 0.5 * (mean**2 + log_variance.exp() - 1 - log_variance).sum()
     assert values["kl"].item() == pytest.approx(expected.item(), rel=0.02)
-    assert values["denoising"].item() == pytest.approx(1, abs=0.02)  # It starts by predicting no noise.
+    assert values["denoising"].item() == pytest.approx(1, abs=0.02)  # It starts by predicting zero.
 
 
 def test_the_flow_is_trained_jointly_with_the_encoder():

@@ -47,7 +47,7 @@ def geometric(steps: int, first: float, last: float) -> Schedule:
     return _from_alpha_bar(1 / (1 + np.geomspace(first, last, steps) ** 2))
 
 
-def lognormal(steps: int, median: float, spread: float) -> Schedule:
-    """The same ratio at even quantiles of a log-normal, which spends most steps where shapes form."""
+def lognormal(steps: int, median: float, spread: float, least: float = 0.0) -> Schedule:
+    """The same ratio at `least` plus even quantiles of a log-normal, so most steps are where shapes form."""
     quantiles = np.array([NormalDist().inv_cdf((step + 0.5) / steps) for step in range(steps)])
-    return _from_alpha_bar(1 / (1 + (median * np.exp(spread * quantiles)) ** 2))
+    return _from_alpha_bar(1 / (1 + (least + median * np.exp(spread * quantiles)) ** 2))

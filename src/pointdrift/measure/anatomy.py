@@ -11,7 +11,7 @@ from pointdrift.models.generation import prior_path, states
 from pointdrift.models.priors import CNFPrior
 from pointdrift.models.pvcnn import unit_cube, voxelise
 
-DRAWS = 512
+DRAWS, ODE_STEPS = 512, 64
 
 
 @torch.no_grad()
@@ -38,7 +38,7 @@ def anatomy(model: ShapeModel, references: np.ndarray, train: np.ndarray) -> dic
     arrays: dict[str, Tensor] = {
         "occupied": voxelise(torch.ones_like(cube[..., :1]), cube, model.encoder.blocks[0].resolution)[0, 0],
         "latent": latent[0],
-        "inverted": model.prior.invert(latent)[0][0],
+        "inverted": model.prior.invert(latent, ODE_STEPS).noise[0],
         "forward": torch.stack([diffuse(points, noise, alpha_bar[t]) for t in forward_times]),
         "forward_times": torch.tensor(forward_times),
         "reverse": torch.cat([state.x for state in shown]),

@@ -12,7 +12,8 @@ from pointdrift.diffusion.optimal import log_density, optimal_denoiser, optimal_
 from pointdrift.diffusion.process import diffuse
 from pointdrift.diffusion.schedule import Schedule, linear
 from pointdrift.measure.injected_sample import drift, grid
-from pointdrift.models.mlp import STEPS, Mlp
+from pointdrift.models.design import STEPS
+from pointdrift.models.mlp import Mlp
 from pointdrift.trajectories.denoising import squared_error
 from pointdrift.trajectories.motion import Array, alignment
 

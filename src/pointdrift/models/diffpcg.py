@@ -1,26 +1,25 @@
 """Diff-PCG: an encoder, a prior over its latents, and point diffusion conditioned on a latent."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import asdict
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from pointdrift.diffusion.process import Target
+from pointdrift.diffusion.samplers import SAMPLERS
 from pointdrift.diffusion.schedule import Schedule, geometric, linear, lognormal
 from pointdrift.files import StrPath
+from pointdrift.models.blueprint import Blueprint, Part
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.models.parts import PartEncoder, PartMixture
 from pointdrift.models.pointwisenet import PerPointNet, PointWiseNet
 from pointdrift.models.priors import CNFPrior, GaussianPrior, Prior
 from pointdrift.models.pvcnn import PVCNN
-from pointdrift.models.storage import load_tensors, prefixed, save_tensors, under
+from pointdrift.models.storage import load_network, load_tensors, prefixed, save_tensors, under
 from pointdrift.models.tokens import TokenEncoder, TokenNet
 
 KIND = "3D shape model"
-#: `kind`, a key of `_PARTS`, and that part's arguments.
-Part = dict[str, Any]
 #: Weights by training step.
 Snapshots = dict[int, dict[str, Tensor]]
 _PARTS: dict[str, Callable[..., Any]] = {
@@ -44,27 +43,6 @@ def _build(part: Part, **shared: Any) -> Any:
     return _PARTS[part["kind"]](**shared, **{key: value for key, value in part.items() if key != "kind"})
 
 
-@dataclass(frozen=True)
-class Blueprint:
-    """All that a model file needs beside its weights. An auto-encoder has no prior."""
-
-    latent: int
-    encoder: Part
-    encoder_points: int
-    prior: Part | None
-    denoiser: Part
-    schedule: Part
-    target: Target
-    sampler: str
-    sampler_steps: int
-    #: Start the sampler from evenly spread points, not independent ones.
-    even_start: bool = False
-    #: See `Mixture.without`. The parts that a shape lacks are faint, never absent, and would scatter strays.
-    faintest: float = 0.0
-    #: One centre and scale for all the training shapes, or each shape's own.
-    normalise: Literal["pooled", "each"] = "pooled"
-
-
 class ShapeModel(nn.Module):
     """Works in normalised units: data = center + scale · points. `about` says what it was trained on."""
 
@@ -73,6 +51,8 @@ class ShapeModel(nn.Module):
 
     def __init__(self, blueprint: Blueprint, about: dict[str, Any] | None = None) -> None:
         super().__init__()
+        if blueprint.sampler not in SAMPLERS or min(blueprint.sampler_steps, blueprint.encoder_points) < 1:
+            raise ValueError("it needs a known sampler, at least one step and at least one point")
         self.blueprint, self.about = blueprint, about or {}
         self.schedule: Schedule = _build(blueprint.schedule)
         self.encoder = _build(blueprint.encoder, latent=blueprint.latent)
@@ -108,10 +88,15 @@ def save_model(path: StrPath, model: ShapeModel) -> None:
 
 
 def load_model(path: StrPath, device: torch.device | str = "cpu") -> ShapeModel:
-    weights, about = load_tensors(path, KIND)
-    model = ShapeModel(Blueprint(**about.pop("blueprint")), about)
-    model.load_state_dict(weights)
-    return model.to(device).requires_grad_(False)
+    return load_network(path, KIND, _described, ["blueprint"])[0].to(device).requires_grad_(False)
+
+
+def _described(about: dict[str, Any]) -> ShapeModel:
+    blueprint = Blueprint(**about.pop("blueprint"))
+    if blueprint.prior:
+        for key in ("tolerance", "adjoint"):  # Format version 1 kept these settings of training.
+            blueprint.prior.pop(key, None)
+    return ShapeModel(blueprint, about)
 
 
 def save_snapshots(path: StrPath, snapshots: Snapshots) -> None:

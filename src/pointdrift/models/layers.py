@@ -48,12 +48,20 @@ class Waves(Embedding):
 
 
 class Context(nn.Module):
-    """What a denoiser is told: times in [0, 1], (B,), and latents, (B, L), to (B, width)."""
+    """What a denoiser is told: times in [0, 1], (B,), and latents, (B, L), to (B, width).
 
-    def __init__(self, latent: int, width: int) -> None:
+    It has this many residual `blocks`, or two plain layers if that is 0.
+    """
+
+    def __init__(self, latent: int, width: int, blocks: int = 0) -> None:
         super().__init__()
         self.waves = Waves(1, 8, 30)
-        self.network = mlp([self.waves.width + latent, width, width])
+        inputs = self.waves.width + latent
+        if blocks:
+            residuals = (Residual(width) for _ in range(blocks))
+            self.network = nn.Sequential(nn.Linear(inputs, width), *residuals, nn.LayerNorm(width))
+        else:
+            self.network = mlp([inputs, width, width])
 
     def forward(self, time: Tensor, latent: Tensor) -> Tensor:
         return self.network(torch.cat([self.waves(time[:, None]), latent], -1))

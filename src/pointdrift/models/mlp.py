@@ -1,39 +1,21 @@
 """InJecteD's denoiser: a small ReLU network on one embedded point and time (§3.1)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 
-from pointdrift.diffusion import schedule
-from pointdrift.diffusion.process import Target, to_noise
+from pointdrift.diffusion.process import to_noise
 from pointdrift.files import StrPath
+from pointdrift.models.design import STEPS, Design
 from pointdrift.models.embeddings import embedding
-from pointdrift.models.storage import load_tensors, save_tensors
+from pointdrift.models.storage import load_network, save_tensors
 
-STEPS = 50
 HIDDEN = (64, 64, 64, 64)
 _KIND = "set of 2D models"
-
-
-@dataclass(frozen=True)
-class Design:
-    """Two kinds of `embedding`, a schedule's shape with its first and last value, and what is predicted."""
-
-    point: str
-    time: str
-    shape: Literal["linear", "geometric"]
-    first: float
-    last: float
-    target: Target = "epsilon"
-
-    @property
-    def schedule(self) -> schedule.Schedule:
-        shapes = {"linear": schedule.linear, "geometric": schedule.geometric}
-        return shapes[self.shape](STEPS, self.first, self.last)
 
 
 class Mlp(nn.Module):
@@ -81,7 +63,8 @@ def save_models(path: StrPath, models: Sequence[Mlp], notes: Mapping[str, Any]) 
 
 
 def load_models(path: StrPath) -> tuple[list[Mlp], dict[str, Any]]:
-    tensors, about = load_tensors(path, _KIND)
-    models = [Mlp(Design(**about["design"]), seed) for seed in range(about["seeds"])]
-    nn.ModuleList(models).load_state_dict(tensors)
-    return models, about["notes"]
+    def build(about: dict[str, Any]) -> nn.ModuleList:
+        return nn.ModuleList(Mlp(Design(**about["design"]), seed) for seed in range(about["seeds"]))
+
+    models, about = load_network(path, _KIND, build, ["design", "seeds"])
+    return cast(list[Mlp], list(models)), about["notes"]

@@ -107,10 +107,13 @@ class PointWiseNet(nn.Module):
         words: int,
         kept: int,
         semantic: Sequence[int],
+        context_blocks: int = 0,
     ) -> None:
         super().__init__()
+        if not neighbours <= anchors <= 4096:
+            raise ValueError(f"anchors is {anchors:,}, and the limits are {neighbours} and 4,096")
         self.anchors, self.neighbours = anchors, neighbours
-        self.context = Context(latent, context)
+        self.context = Context(latent, context, context_blocks)
         self.waves = Waves(3, waves, highest)
         self.stn = STN(local[-1], context)
         self.local = mlp([3 + 3 * neighbours, *local])
@@ -144,9 +147,17 @@ class PerPointNet(nn.Module):
 
     anchors = 0
 
-    def __init__(self, latent: int, context: int, waves: int, highest: float, widths: Sequence[int]) -> None:
+    def __init__(
+        self,
+        latent: int,
+        context: int,
+        waves: int,
+        highest: float,
+        widths: Sequence[int],
+        context_blocks: int = 0,
+    ) -> None:
         super().__init__()
-        self.context = Context(latent, context)
+        self.context = Context(latent, context, context_blocks)
         self.waves = Waves(3, waves, highest)
         self.trunk = Trunk([self.waves.width, *widths], context)
 

@@ -37,6 +37,8 @@ class PVConv(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, resolution: int) -> None:
         super().__init__()
+        if not 1 < resolution <= 128:
+            raise ValueError(f"a grid has {resolution:,} voxels per side, and the limits are 2 and 128")
         self.resolution = resolution
         self.voxel_branch = nn.Sequential(
             nn.Conv3d(inputs, outputs, 3, padding=1),

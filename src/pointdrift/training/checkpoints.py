@@ -6,7 +6,6 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-import torch
 from torch import Tensor
 
 from pointdrift.errors import InputError
@@ -32,7 +31,7 @@ class Checkpoints:
 
     def save(self, step: int, state: Mapping[str, Tensor]) -> None:
         path = self.folder / f"{self.key}-{step:09}.safetensors"
-        save_tensors(path, KIND, state, {"step": step, "digest": self._digest(step, state)})
+        save_tensors(path, KIND, state, {"step": step})
         for old in self._files()[2:]:
             old.unlink()
         self._saved = time.monotonic()
@@ -43,24 +42,16 @@ class Checkpoints:
         for path in self._files():
             try:
                 state, about = load_tensors(path, KIND)
-                if about["digest"] == self._digest(about["step"], state):
-                    log.info("resuming from the checkpoint at step %d", about["step"])
-                    return about["step"], state
-            except (InputError, ValueError, KeyError):
-                pass
-            log.warning("%s is damaged, and is set aside", path)
-            path.replace(path.with_suffix(".damaged"))
+            except InputError:
+                log.warning("%s is damaged, and is set aside", path)
+                path.replace(path.with_suffix(".damaged"))
+            else:
+                log.info("resuming from the checkpoint at step %d", about["step"])
+                return about["step"], state
         return 0, {}
 
     def _files(self) -> list[Path]:
         return sorted(self.folder.glob(f"{self.key}-*.safetensors"), reverse=True)
-
-    def _digest(self, step: int, state: Mapping[str, Tensor]) -> str:
-        digest = hashlib.sha256(f"{self.key} {step}".encode())
-        for name in sorted(state):
-            digest.update(name.encode())
-            digest.update(state[name].detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
-        return digest.hexdigest()
 
 
 def clear_checkpoints(folder: Path) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,33 +13,15 @@ from pointdrift.models.devices import clock
 from pointdrift.models.storage import prefixed, under
 from pointdrift.progress import progress
 from pointdrift.training.checkpoints import Checkpoints
+from pointdrift.training.likelihood import Likelihood
 from pointdrift.training.muon import Muon
+from pointdrift.training.recipe import Descent
 from pointdrift.training.replay import Replayed
 
 #: Draws a batch from the given stream; returns `loss` and whatever else is worth a curve.
 Loss = Callable[[torch.Generator], dict[str, Tensor]]
 #: Steps between looks at the loss. A look waits for the GPU.
 LOOK = 25
-
-
-@dataclass(frozen=True)
-class Descent:
-    """Learning rates warm up, hold, and fall linearly to zero over the last `decay` of the steps.
-
-    With a `muon` rate, the hidden matrices use Muon and the rest Adam.
-    """
-
-    steps: int
-    adam: float
-    muon: float = 0.0
-    weight_decay: float = 0.0
-    decay: float = 0.7
-    clip: float = 10.0
-    #: The horizon of the weights' moving average, as a share of the steps.
-    averaging: float = 0.01
-
-    def pace(self, step: int) -> float:
-        return min(1, (step + 1) / min(100, self.steps / 10), (1 - step / self.steps) / self.decay)
 
 
 class Outcome(NamedTuple):
@@ -112,11 +93,13 @@ def descend(
     checkpoints: Checkpoints,
     snapshots: int = 0,
     replay: bool = False,
+    cnf: Likelihood | None = None,
 ) -> Outcome:
     """Train `module` and leave it holding its averaged weights.
 
     Step k draws its shapes, points, times and noise from a stream seeded by (seed, k). So a checkpoint's
     step is also its random state and its place in the data. `replay` is for a loss that `Replayed` suits.
+    `cnf` is the likelihood in the loss, if it has one, which is checked at each look.
     """
     learner = Learner(module, descent)
     random = torch.Generator(next(module.parameters()).device)
@@ -125,6 +108,8 @@ def descend(
     if good:
         learner.restore(good)
     record = under("record", good)
+    if cnf and good:
+        cnf.steps = int(record["curve/ode_steps"][-1])
     began = clock(random.device) - float(record.get("seconds", 0))
 
     def diverged(step: int, cause: str) -> InputError:
@@ -148,10 +133,7 @@ def descend(
         for step in range(done + 1, descent.steps + 1):
             random.manual_seed(int(np.random.SeedSequence([seed, step]).generate_state(1, np.uint64)[0]))
             learner.reach(step - 1)
-            try:
-                terms.append(advance())
-            except AssertionError as error:  # How torchdiffeq reports a solve that went wrong.
-                raise diverged(step, f"the ODE solve failed ({str(error).split(':')[0]})") from error
+            terms.append(advance())
             if step in snapshot_steps:
                 averaged = {name: weight.to("cpu", copy=True) for name, weight in learner.average.items()}
                 record |= prefixed(f"snapshot/{step}", averaged)
@@ -160,6 +142,14 @@ def descend(
             means = {name: torch.stack([term[name] for term in terms]).mean().item() for name in terms[0]}
             if not math.isfinite(means["loss"] + nn.utils.get_total_norm(learner.weights.values()).item()):
                 raise diverged(step, "the loss or the weights are not finite")
+            if cnf:
+                recorded = cnf.steps
+                try:
+                    means |= cnf.refine()
+                except FloatingPointError as error:
+                    raise diverged(step, str(error)) from error
+                if replay and cnf.steps != recorded:
+                    advance = Replayed(learn, random)
             for name, value in {"step": step, **means}.items():
                 curve = record.get(f"curve/{name}", torch.empty(0))
                 record[f"curve/{name}"] = torch.cat([curve, torch.tensor([value])])

@@ -12,7 +12,7 @@ from torch import nn
 
 from pointdrift.code_digest import code_digest
 from pointdrift.models.diffpcg import ShapeModel, untrained
-from pointdrift.models.encoding import encode
+from pointdrift.models.encoding import encode, placement_range
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.models.parts import PartEncoder, PartMixture
 from pointdrift.training.checkpoints import Checkpoints
@@ -20,7 +20,7 @@ from pointdrift.training.descent import Outcome, descend
 from pointdrift.training.feed import Feed, Stack
 from pointdrift.training.matching import fit_prior, narrowed
 from pointdrift.training.objective import Objective
-from pointdrift.training.recipes import Recipe
+from pointdrift.training.recipe import Recipe
 
 
 def train(
@@ -47,6 +47,7 @@ def train(
     model = untrained(blueprint, seed, about | made).to(device)
     model.center.copy_(torch.tensor(feed.center))
     model.scale.fill_(feed.scale)
+    model.about["placement"] = placement_range(model, feed.shapes)
     _place_tokens(model, feed, seed)
 
     def checkpoints(stage: str) -> Checkpoints:
@@ -65,7 +66,8 @@ def train(
         seed,
         checkpoints("shapes"),
         recipe.snapshots,
-        objective.replayable,
+        feed.resident,
+        objective.cnf,
     )
     if recipe.afterwards:
         assert isinstance(model.prior, MatchedFlow)

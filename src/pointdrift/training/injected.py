@@ -17,7 +17,7 @@ from pointdrift.diffusion.process import diffuse, training_target
 from pointdrift.models.mlp import Mlp
 from pointdrift.progress import progress
 from pointdrift.training.injected_kernel import fit
-from pointdrift.training.injected_recipes import Recipe
+from pointdrift.training.injected_recipe import Recipe
 
 #: Points embedded at once: enough to hide torch's overhead, few enough to stay in the processor's cache.
 _CHUNK = 4096

@@ -6,11 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from pointdrift.models.blueprint import Part
 from pointdrift.models.devices import clock, mixed_precision
-from pointdrift.models.diffpcg import Part
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.training.checkpoints import Checkpoints
-from pointdrift.training.descent import Descent, descend
+from pointdrift.training.descent import descend
+from pointdrift.training.recipe import Descent
 
 BATCH = 256
 #: By then a flow has started to memorise its latents.
@@ -43,7 +44,7 @@ class Matching:
 
 
 def novelty(drawn: Tensor, latents: Tensor) -> float:
-    """The copy measure, among latents: about 1 for new ones and 0 for copies.
+    """The distance to the nearest latent over that to the tenth, relative to unseen ones: 0 for copies.
 
     Training latents, each against the others, stand in for unseen ones.
     """

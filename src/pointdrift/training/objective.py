@@ -12,7 +12,8 @@ from pointdrift.models.diffpcg import ShapeModel
 from pointdrift.models.parts import PartMixture
 from pointdrift.models.priors import CNFPrior, gaussian_log_density
 from pointdrift.training.feed import Feed, rotate, stretch
-from pointdrift.training.recipes import Recipe
+from pointdrift.training.likelihood import Likelihood
+from pointdrift.training.recipe import Recipe
 
 
 def expected_clean(clouds: Tensor, noisy: Tensor, alpha_bar: Tensor) -> Tensor:
@@ -41,17 +42,13 @@ class Objective:
         self.alpha_bar = torch.tensor(model.schedule.alpha_bar, dtype=torch.float32, device=model.device)
         self.precision = mixed_precision(model.device)
         self.posterior, self.predict, self.likelihood = model.posterior, model.predict, self._mixture
+        self.cnf = Likelihood(model.prior) if isinstance(model.prior, CNFPrior) else None
 
     def compile(self) -> None:
         """Fuse the kernels of all that draws no random numbers, on a GPU."""
         self.posterior = compiled_on_gpu(self.posterior, self.model.device)
         self.predict = compiled_on_gpu(self.predict, self.model.device)
         self.likelihood = compiled_on_gpu(self.likelihood, self.model.device)
-
-    @property
-    def replayable(self) -> bool:
-        """Whether a step runs on a GPU and never waits for it, as an adaptive ODE solve does."""
-        return self.feed.resident and not isinstance(self.model.prior, CNFPrior)
 
     def __call__(self, random: torch.Generator) -> dict[str, Tensor]:
         model, recipe, seen = self.model, self.recipe, self.recipe.blueprint.encoder_points
@@ -70,11 +67,11 @@ class Objective:
             return {"loss": loss, "denoising": loss}
         latent = mean + (0.5 * log_variance).exp() * torch.empty_like(mean).normal_(generator=random)
         entropy = 0.5 * (log_variance + math.log(2 * math.pi * math.e)).sum(-1)
-        log_density = gaussian_log_density if recipe.afterwards else model.prior.log_density
-        kl = (-log_density(latent) - entropy).mean()  # eq. 9
-        # Last, so that a GPU works through it while the CPU is busy with the ODE's gradient.
+        log_density, stiffness = self.cnf(latent, random) if self.cnf else (gaussian_log_density(latent), 0)
+        kl = (-log_density - entropy).mean()  # eq. 9
         denoising = error(clouds[:, seen:], latent, random)
-        return {"loss": denoising + recipe.kl_weight * kl, "denoising": denoising, "kl": kl}
+        loss = denoising + recipe.kl_weight * (kl + recipe.jacobian_weight * stiffness)
+        return {"loss": loss, "denoising": denoising, "kl": kl}
 
     def _surprise(self, clouds: Tensor, latent: Tensor, random: torch.Generator) -> Tensor:
         """-log p of lightly noised points under the mixture.

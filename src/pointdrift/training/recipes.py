@@ -1,37 +1,16 @@
 """What each variant is at each size, and how it is trained. docs/diffpcg.md gives the reasons."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from pointdrift.models.diffpcg import Blueprint
-from pointdrift.training.descent import Descent
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A step takes `batch` shapes, each at `levels` diffusion times with `points` points apiece."""
-
-    blueprint: Blueprint
-    descent: Descent
-    batch: int
-    levels: int
-    points: int
-    #: If not 0, the target is averaged over this many of the shape's points. See `Objective`.
-    witnesses: int = 0
-    kl_weight: float = 5e-5
-    rotate: bool = False
-    #: The standard deviation of the log of the factor by which each axis of a training shape is scaled.
-    stretch: float = 0.0
-    #: The least and the most noise on the points that a mixture is fitted to.
-    blur: tuple[float, float] = (0.005, 0.1)
-    #: See `Mixture.log_likelihood`.
-    margin: float = 3.5
-    snapshots: int = 0
-    #: How the prior is fitted once the rest is trained. Without it, all is trained jointly.
-    afterwards: Descent | None = None
-
+from pointdrift.models.blueprint import Blueprint
+from pointdrift.training.recipe import Descent, Recipe
 
 # fmt: off
+_DIFFUSION: dict[str, Any] = {
+    "schedule": {"kind": "lognormal", "steps": 100, "median": 0.15, "spread": 1.55, "least": 0.05},
+    "target": "v", "sampler": "ancestral", "sampler_steps": 100,
+}
 _PAPER = {
     "small": Recipe(
         Blueprint(
@@ -40,54 +19,52 @@ _PAPER = {
                 "kind": "pvcnn", "blocks": [[8, 8], [16, 4]], "waves": 4, "widths": [64, 128], "head": 128,
             },
             encoder_points=192,
-            prior={"kind": "cnf", "width": 64, "tolerance": 1e-2, "adjoint": False},
+            prior={"kind": "cnf", "width": 64},
             denoiser={
-                "kind": "pointwisenet", "context": 128, "waves": 6, "highest": 12, "widths": [96] * 4,
-                "anchors": 32, "neighbours": 4, "local": [16], "words": 8, "kept": 3, "semantic": [9],
+                "kind": "pointwisenet", "context": 128, "context_blocks": 2, "waves": 6, "highest": 12,
+                "widths": [96] * 4, "anchors": 32, "neighbours": 4, "local": [16], "words": 8, "kept": 3,
+                "semantic": [9],
             },
-            schedule={"kind": "linear", "steps": 100, "first": 1e-4, "last": 0.08},
-            target="epsilon", sampler="ancestral", sampler_steps=100,
+            **_DIFFUSION,
         ),
         Descent(steps=1800, adam=4e-3, muon=0.012, weight_decay=0.05),
         batch=16, levels=2, points=96, witnesses=512,
     ),
     "medium": Recipe(
         Blueprint(
-            latent=128,
+            latent=64,
             encoder={
-                "kind": "pvcnn", "blocks": [[16, 8], [32, 4]], "waves": 5, "widths": [128, 256], "head": 256,
+                "kind": "pvcnn", "blocks": [[16, 8], [16, 4]], "waves": 5, "widths": [64, 256], "head": 256,
             },
             encoder_points=256,
-            prior={"kind": "cnf", "width": 128, "tolerance": 1e-2, "adjoint": False},
+            prior={"kind": "cnf", "width": 128},
             denoiser={
-                "kind": "pointwisenet", "context": 128, "waves": 7, "highest": 20, "widths": [128] * 5,
-                "anchors": 48, "neighbours": 8, "local": [32], "words": 16, "kept": 3, "semantic": [19],
+                "kind": "pointwisenet", "context": 128, "context_blocks": 2, "waves": 6, "highest": 16,
+                "widths": [128] * 5, "anchors": 32, "neighbours": 4, "local": [16], "words": 8, "kept": 3,
+                "semantic": [9],
             },
-            schedule={"kind": "linear", "steps": 200, "first": 1e-4, "last": 0.05},
-            target="epsilon", sampler="ancestral", sampler_steps=200,
+            **_DIFFUSION,
         ),
-        Descent(steps=14_000, adam=3e-3, muon=0.008, weight_decay=0.05),
-        batch=24, levels=2, points=96, witnesses=512,
+        Descent(steps=9000, adam=3e-3, muon=0.008, weight_decay=0.05),
+        batch=24, levels=2, points=96, witnesses=512, kl_weight=2e-5,
     ),
     "full": Recipe(
         Blueprint(
-            latent=256,
+            latent=128,
             encoder={
-                "kind": "pvcnn", "blocks": [[64, 32], [128, 16], [128, 16]], "waves": 6,
-                "widths": [512, 2048], "head": 512,
+                "kind": "pvcnn", "blocks": [[32, 16], [64, 8]], "waves": 6, "widths": [128, 512], "head": 512,
             },
-            encoder_points=2048,
-            prior={"kind": "cnf", "width": 256, "tolerance": 1e-5, "adjoint": False},
+            encoder_points=1024,
+            prior={"kind": "cnf", "width": 256},
             denoiser={
-                "kind": "pointwisenet", "context": 256, "waves": 8, "highest": 32,
-                "widths": [128, 256, 512, 256, 128], "anchors": 512, "neighbours": 16, "local": [128, 128],
-                "words": 32, "kept": 3, "semantic": [128, 256],
+                "kind": "pointwisenet", "context": 256, "context_blocks": 2, "waves": 8, "highest": 24,
+                "widths": [256] * 6, "anchors": 128, "neighbours": 8, "local": [64], "words": 32, "kept": 3,
+                "semantic": [77],
             },
-            schedule={"kind": "linear", "steps": 200, "first": 1e-4, "last": 0.05},
-            target="epsilon", sampler="ancestral", sampler_steps=200,
+            **_DIFFUSION,
         ),
-        Descent(steps=200_000, adam=1e-3, decay=0.5),
-        batch=64, levels=1, points=2048, kl_weight=1e-4,
+        Descent(steps=30_000, adam=2e-3, muon=0.005, weight_decay=0.05),
+        batch=64, levels=2, points=512, witnesses=1024, kl_weight=2e-5,
     ),
 }
 _SAMPLING: dict[str, Any] = {
@@ -156,7 +133,10 @@ def recipe(variant: str, size: str, steps: int | None = None) -> Recipe:
             gaussian = replace(blueprint, prior={"kind": "gaussian"})
             chosen = replace(paper, blueprint=gaussian, snapshots=_FIGURE_8_SNAPSHOTS)
         case "pointnet":
-            trunk = {key: blueprint.denoiser[key] for key in ("context", "waves", "highest", "widths")}
+            trunk = {
+                key: blueprint.denoiser[key]
+                for key in ("context", "waves", "highest", "widths", "context_blocks")
+            }
             encoder = {**blueprint.encoder, "blocks": []}
             chosen = replace(
                 paper, blueprint=replace(blueprint, encoder=encoder, denoiser={"kind": "per-point", **trunk})
