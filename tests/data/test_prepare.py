@@ -120,14 +120,13 @@ def test_modelnets_own_files_are_brought_into_one_frame(tree, prepared):
     np.testing.assert_allclose([clouds.max(axis=1), -clouds.min(axis=1)], [corners, corners], atol=0.01)
 
 
-def test_a_published_archives_broken_models_are_left_out_while_they_are_few(tree, npy, prepared):
+def test_a_published_archives_broken_models_are_left_out_while_they_are_few(tree, npy, prepared, caplog):
+    caplog.set_level("INFO", "pointdrift")
     files = {f"{i}.npy": npy(i) for i in range(20)} | {"empty.obj": b"", "cut.off": b"OFF\n8 6 0\n0 0 0\n"}
     found = prepared(tree(files, "shapes.zip"), published=True)
     assert sum(counts(found).values()) == 20
-    assert [finding.split(": ")[:2] for finding in found.findings[:2]] == [
-        ["Left out", "cut.off"],
-        ["Left out", "empty.obj"],
-    ]
+    assert found.findings[0] == "Left out, as they cannot be read: cut, empty."
+    assert "cut.off: is cut off" in caplog.text and "empty.obj: is empty" in caplog.text
     with pytest.raises(InputError, match="3 shapes cannot be read"):
         prepared(tree(files | {"third.obj": b""}, "shapes.zip"), published=True)
 

@@ -88,5 +88,5 @@ def _fault(file: Path, source: Source, name: str) -> str | None:
         for member in progress(archive.names, what=f"checking {name}"):
             archive.read(member)  # This checks its CRC.
     except InputError as error:
-        return f"is no sound zip file: {str(error).removeprefix(str(file)).lstrip(':/ ').rpartition('. ')[0]}"
+        return f"is no sound zip file ({error.__cause__ or error})"
     return None

@@ -91,7 +91,11 @@ def prepare(
                 with faults.noted():
                     kept.append(_keep(shape, scratch))
             if published and _few(len(faults.messages), len(shapes)):
-                findings += [f"Left out: {_cause(message, data)}." for message in faults.messages]
+                read = {cloud.shape.where for cloud in kept}
+                unread = [shape.name for shape in shapes if shape.where not in read]
+                findings.append(f"Left out, as they cannot be read: {listed(unread, len(unread))}.")
+                for message in faults.messages:
+                    log.info(message)
                 faults.messages.clear()
         findings += dropped
         if not published:  # Scores on a public data set are comparable only on all of it.
@@ -118,11 +122,6 @@ def _few(count: int, total: int) -> bool:
     return count <= max(1, _MOST_LEFT_OUT * total) and count < total
 
 
-def _cause(message: str, data: Path) -> str:
-    """An error without the archive's path, which differs between runs, and without its remedy."""
-    return message.removeprefix(f"{data}/").partition(". ")[0].rstrip(".")
-
-
 def _in_one_frame(kept: list[_Kept], findings: list[str], where: str) -> list[_Kept]:
     """Without the outliers: a single one would set the scale that all shapes are trained at."""
     boxes = np.array([cloud.centre for cloud in kept]), np.array([cloud.extent for cloud in kept])
@@ -147,19 +146,19 @@ def _shapes(
     """The category's name, its shapes, and findings on what is left out."""
     if suffix_of(data.name) in ARRAY_SUFFIXES and not data.is_dir():
         return *_stacked_shapes(data, read_stacks(str(data)), category), []
-    with _intact(published):
+    with _intact(data, published):
         container = Zip(repacked, data) if repacked else open_container(data)
     return _file_shapes(container, category, split_of, published)
 
 
 @contextmanager
-def _intact(published: bool) -> Iterator[None]:
+def _intact(where: object, published: bool) -> Iterator[None]:
     """Tell damage to a download from a shape that was published broken."""
     try:
         yield
     except InputError as error:
         if published:
-            raise DamagedArchive(str(error).rpartition(". ")[0]) from error
+            raise DamagedArchive(f"{where}: cannot be read ({error.__cause__ or error})") from error
         raise
 
 
@@ -181,7 +180,7 @@ def _file_shapes(
     container: Container, category: str, split_of: SplitOf | None, published: bool
 ) -> tuple[str, list[Shape], list[str]]:
     def read(member: str, where: str) -> np.ndarray:
-        with _intact(published):
+        with _intact(where, published):
             content = container.read(member)
         cloud = parse_cloud(where, content, MESH_POINTS)
         return _in_unit_box(cloud) if modelnet else cloud

@@ -100,7 +100,7 @@ def test_the_paper_preset_reaches_its_page(study):
     results = study / "results" / "paper"
     page = (results / "index.html").read_text(encoding="utf-8")
     assert all(f'id="diffpcg_fig{number}"' in page for number in range(1, 10))
-    assert "broken.npy" in page
+    assert "cannot be read: broken." in page
     scores = pd.concat(map(pd.read_parquet, results.glob("diffpcg/chair/*/scores-*.parquet")))
     assert scores.groupby("method").protocol.nunique().to_dict() == dict.fromkeys(
         ["cnf", "gaussian", "pointnet", "tuned", "train"], 4
