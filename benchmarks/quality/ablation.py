@@ -48,6 +48,10 @@ NEURAL = built(
     schedule={"kind": "lognormal", "steps": 200, "median": 0.25, "spread": 1.2}, target="v",
 )
 # fmt: on
+# A step shrinks the weights by the rate times the decay, and that product stays.
+ADAM = replace(
+    TUNED.descent, muon=0, weight_decay=TUNED.descent.weight_decay * TUNED.descent.muon / TUNED.descent.adam
+)
 RETRAINED = {
     "A neural denoiser that attends to the tokens": replace(
         NEURAL, points=128, witnesses=512, kl_weight=1e-5
@@ -55,7 +59,7 @@ RETRAINED = {
     "An encoder without places": built(encoder={"kind": "token-encoder", **TOKENS, "waves": 5, "width": 64}),
     "Unlikely points not faded out": replace(TUNED, margin=math.inf),
     "No stretching": replace(TUNED, stretch=0),
-    "Adam alone, with the same weight decay": replace(TUNED, descent=replace(TUNED.descent, muon=0)),
+    "Adam alone, with the same weight decay": replace(TUNED, descent=ADAM),
     "`cnf`": PAPER,
 }
 RESAMPLED = {

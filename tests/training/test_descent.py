@@ -4,7 +4,7 @@ from torch import nn
 
 from pointdrift.errors import InputError
 from pointdrift.training.checkpoints import Checkpoints
-from pointdrift.training.descent import descend
+from pointdrift.training.descent import Learner, descend
 from pointdrift.training.muon import orthogonalise
 from pointdrift.training.recipe import Descent
 
@@ -84,6 +84,14 @@ def test_divergence_stops_and_keeps_the_last_good_state(tmp_path, whole):
     with pytest.raises(InputError, match=r"not finite.*last good state, at step 50"):
         fit(tmp_path, at=60, fault=lambda loss: loss * torch.nan)
     assert_same(fit(tmp_path), whole)
+
+
+@pytest.mark.parametrize("muon", [0, 0.1])
+def test_matrices_decay_with_either_optimiser(muon):
+    module = nn.Linear(16, 16)
+    weight, bias = (part.detach().clone() for part in module.parameters())
+    Learner(module, Descent(steps=1, adam=0.1, muon=muon, weight_decay=2)).update(0 * module(bias).sum())
+    torch.testing.assert_close((module.weight, module.bias), (0.8 * weight, bias))
 
 
 @pytest.mark.parametrize("shape", [(2, 16, 48), (2, 48, 16)])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -37,17 +38,19 @@ class Learner:
         self.module, self.descent = module, descent
         self.weights = dict(module.named_parameters())
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
-        hidden = [w for w in self.weights.values() if descent.muon and w.ndim > 1 and min(w.shape[:2]) >= 16]
+        apart = descent.muon or descent.weight_decay
+        hidden = [w for w in self.weights.values() if apart and w.ndim > 1 and min(w.shape[:2]) >= 16]
         others = [w for w in self.weights.values() if not any(w is matrix for matrix in hidden)]
         # What changes from step to step is held in tensors, so that a recorded update sees it.
-        self.rates = others[0].new_tensor([descent.adam, descent.muon])
+        self.rates = others[0].new_tensor([descent.adam, descent.muon or descent.adam])
         self.paced, self.recency = self.rates.clone(), self.rates.new_ones(())
-        self.optimisers: list[torch.optim.Optimizer] = [
-            torch.optim.Adam(
-                others, self.paced[0], betas=(0.9, 0.99), eps=1e-12, fused=True, capturable=self.rates.is_cuda
-            ),
-            *([Muon(hidden, self.paced[1], descent.weight_decay)] if hidden else []),
-        ]
+        adam = partial(
+            torch.optim.AdamW, betas=(0.9, 0.99), eps=1e-12, fused=True, capturable=self.rates.is_cuda
+        )
+        self.optimisers: list[torch.optim.Optimizer] = [adam(others, self.paced[0], weight_decay=0)]
+        if hidden:
+            optimiser = Muon if descent.muon else adam
+            self.optimisers.append(optimiser(hidden, self.paced[1], weight_decay=descent.weight_decay))
 
     def reach(self, step: int) -> None:
         """Set the learning rates and the moving average's horizon for this step, counted from 0."""

@@ -9,7 +9,7 @@ from pointdrift.models.blueprint import Blueprint
 class Descent:
     """Learning rates warm up, hold, and fall linearly to zero over the last `decay` of the steps.
 
-    With a `muon` rate, the hidden matrices use Muon and the rest Adam.
+    With a `muon` rate, the hidden matrices use Muon and the rest Adam. Only hidden matrices decay.
     """
 
     steps: int
