@@ -13,11 +13,13 @@ import numpy as np
 import torch
 
 from benchmarks.harness import Result
+from pointdrift.diffusion.process import to_noise
 from pointdrift.diffusion.samplers import ancestral
 from pointdrift.measure.sampling import fused
 from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.generation import sample
 from pointdrift.models.parts import PartMixture
+from pointdrift.training.descent import LOOK
 from pointdrift.training.diffpcg import train
 from pointdrift.training.feed import Feed
 from pointdrift.training.objective import Objective
@@ -26,7 +28,7 @@ from pointdrift.training.recipes import recipe
 
 PEER = "plain float32 eager loop"
 PEER_BATCH = 32
-STEPS = {"cnf": 100, "tuned": 1000}
+STEPS = {"cnf": 500, "tuned": 1000}
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -80,13 +82,15 @@ def plain_training(chosen: Recipe, stack: np.ndarray, device: torch.device) -> l
     objective.precision = nullcontext()
     optimiser = torch.optim.Adam(model.parameters(), chosen.descent.adam)
     random, losses = torch.Generator(device).manual_seed(0), []
-    for _ in range(chosen.descent.steps):
+    for step in range(1, chosen.descent.steps + 1):
         optimiser.zero_grad()
         loss = objective(random)["loss"]
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), chosen.descent.clip)
         optimiser.step()
         losses.append(loss.item())
+        if objective.cnf and step % LOOK == 0:
+            objective.cnf.refine()
     return losses
 
 
@@ -95,8 +99,13 @@ def plain_sampling(model: ShapeModel, shapes: int, points: int) -> torch.Tensor:
 
     def batch(draws: torch.Tensor) -> torch.Tensor:
         latents = model.prior.path(draws)[-1]
+
+        def denoise(x: torch.Tensor, t: int) -> torch.Tensor:
+            output = model.predict(x, torch.full((len(x),), t, device=device), latents)
+            return to_noise(model.blueprint.target, output, x, float(model.schedule.alpha_bar[t]))
+
         states = ancestral(
-            lambda x, t: model.predict(x, torch.full((len(x),), t, device=device), latents),
+            denoise,
             schedule,
             lambda: torch.randn(len(latents), points, 3, device=device),
         )

@@ -32,7 +32,7 @@ class Size(NamedTuple):
 SIZES = {
     "small": Size(4000, 15, 2000, 15, 1),
     "medium": Size(6000, 90, 16_000, 60, 4),
-    "full": Size(12_000, 1440, 200_000, 120, 16),
+    "full": Size(12_000, 90, 30_000, 120, 16),
 }
 
 

@@ -40,7 +40,7 @@ def test_slurm_takes_the_partitions_the_account_and_the_time_limit(plan):
         "--account",
         "0042",
         "--max-minutes",
-        "240",
+        "60",
     ]
     jobs = plan("--profile", "slurm", *cluster, POINTDRIFT_GRES="gpu:a100:1")
     assert {name: (job["slurm_partition"], job.get("gres")) for name, job in jobs.items()} == {
@@ -48,7 +48,7 @@ def test_slurm_takes_the_partitions_the_account_and_the_time_limit(plan):
         **dict.fromkeys(["train_shapes", "sample_shapes", "pvd"], ("a100-80", "gpu:a100:1")),
     }
     assert {job["slurm_account"] for job in jobs.values()} == {"0042"}
-    assert jobs["train_shapes"]["runtime"] == "240"
+    assert jobs["train_shapes"]["runtime"] == "60"
     assert (jobs["train_shapes"]["threads"], jobs["exact"]["threads"]) == ("4", "16")
 
 
