@@ -32,7 +32,7 @@ def check(model, clouds):
 def airplanes(tmp_path_factory):
     """Like a file of the first release, it knows its training shapes only by their centre and scale."""
     model = trained(shapes("airplane", 40, "train"), 200, tmp_path_factory.mktemp("checkpoints"))
-    model.about.pop("placement", None)
+    del model.about["placement"]
     return model
 
 
@@ -58,6 +58,14 @@ def test_another_origin_is_refused(airplanes, shift):
 def test_another_up_axis_is_refused_with_the_turn_that_mends_it(airplanes):
     with pytest.raises(InputError, match=r"another frame.* to \(x, z, -y\)"):
         check(airplanes, shapes("airplane")[..., [0, 2, 1]] * [1, -1, 1])
+
+
+def test_sizes_and_places_that_the_model_was_trained_on_are_accepted(tmp_path):
+    clouds = shapes("chair", 12) * np.geomspace(1, 30, 12)[:, None, None]
+    clouds[3] += 20
+    check(model := trained(clouds, 1, tmp_path), clouds)
+    with pytest.raises(InputError, match="other units"):
+        check(model, 10 * clouds[-1:])
 
 
 def test_a_model_that_normalises_each_shape_accepts_any_units():

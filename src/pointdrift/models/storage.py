@@ -16,7 +16,8 @@ from pointdrift.data.names import listed
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic, require_version
 
-FORMAT_VERSION = 1
+#: Version 1 has no checksum.
+FORMAT_VERSION = 2
 #: The limit on each number that describes a network, such as a width or a count of steps.
 MOST_SIZE = 65_536
 #: Training never takes this many weights in a row to exactly zero.
@@ -64,7 +65,7 @@ def load_network(
         if name not in fresh or tensor.shape != fresh[name].shape:
             needed = tuple(fresh[name].shape) if name in fresh else "no such tensor"
             raise _damaged(path, f"{name} has shape {tuple(tensor.shape)}, and its network needs {needed}")
-        if "sha256" not in header and _wiped(tensor, fresh[name]):
+        if header["format_version"] == 1 and _wiped(tensor, fresh[name]):
             raise _damaged(path, f"{name} has a run of zeros in place of its weights")
     network.load_state_dict(tensors)
     return network, about
@@ -82,8 +83,7 @@ def _read(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (OSError, SafetensorError) as error:
         raise InputError(f"{path}: cannot be read as safetensors ({error}). {remedy}") from error
-    # The first release wrote no checksum.
-    if "sha256" in header and header["sha256"] != _checksum(tensors, header["about"]):
+    if header["format_version"] != 1 and header.get("sha256") != _checksum(tensors, header["about"]):
         raise _damaged(path, "its contents do not match its checksum")
     return tensors, header
 
