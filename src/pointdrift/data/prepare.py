@@ -90,7 +90,7 @@ def prepare(
             for shape in progress(shapes, what=f"reading {name}"):
                 with faults.noted():
                     kept.append(_keep(shape, scratch))
-            if published and _few(len(faults.messages), len(shapes)):
+            if published and faults.messages and _few(len(faults.messages), len(shapes)):
                 read = {cloud.shape.where for cloud in kept}
                 unread = [shape.name for shape in shapes if shape.where not in read]
                 findings.append(f"Left out, as they cannot be read: {listed(unread, len(unread))}.")
