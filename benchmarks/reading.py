@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 import trimesh
 
 from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds
-from pointdrift.data.cloudsets import read_cloud_set
+from pointdrift.data.cloudsets import read_cloud_set, read_shapes
 from pointdrift.data.prepare import MESH_POINTS
 from pointdrift.data.text_points import read_planar
 
@@ -26,7 +27,7 @@ np.save('stack.npy', np.stack([rng.permutation(np.load(file)) for file in glob.g
 def run(data: Path) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         yield from _meshes(data / "formats", Path(scratch))
-        yield _table(Path(scratch))
+        yield from _tables(Path(scratch))
         yield from _large_folder(Path(scratch))
 
 
@@ -59,12 +60,25 @@ def _with_open3d(file: str, points: int) -> np.ndarray:
     return np.asarray(open3d.io.read_triangle_mesh(file).sample_points_uniformly(points).points)
 
 
-def _table(scratch: Path) -> Result:
-    file = scratch / "points.csv"
-    points = np.random.default_rng(0).normal(size=(1_000_000, 2))
-    np.savetxt(file, points, "%.6f", ",", header="x,y", comments="")
-    ours, theirs = (cpu_seconds(lambda read=read: read(file), 5) for read in (read_planar, pd.read_csv))
-    return Result("Read a million 2D points (CSV)", "pandas, told the layout", ours, theirs, 0.77)
+def _tables(scratch: Path) -> Iterator[Result]:
+    points = np.random.default_rng(0).normal(size=(1_000_000, 3))
+    shapes = np.c_[np.arange(len(points)) // 2000, points]
+    file, floats = scratch / "points.csv", ["%.6f"] * 3
+    for what, rows, formats, header, read, peer in [
+        ("2D points (CSV)", points[:, :2], floats[:2], "x,y", read_planar, pd.read_csv),
+        ("3D points (CSV)", points, floats, "x,y,z", read_shapes, pd.read_csv),
+        ("3D points (CSV, no header)", points, floats, "", read_shapes, partial(pd.read_csv, header=None)),
+        ("3D points of 500 shapes (CSV)", shapes, ["%d", *floats], "shape,x,y,z", read_shapes, _with_groupby),
+    ]:
+        np.savetxt(file, rows, formats, ",", header=header, comments="")
+        ours, theirs = (cpu_seconds(partial(reader, file), 5) for reader in (read, peer))
+        yield Result(f"Read a million {what}", "pandas, told the layout", ours, theirs, 0.77)
+
+
+def _with_groupby(file: Path) -> list[np.ndarray]:
+    table = pd.read_csv(file, dtype={"shape": str})
+    points = table[["x", "y", "z"]].to_numpy()
+    return [points[rows] for rows in table.groupby("shape").indices.values()]
 
 
 def _large_folder(scratch: Path) -> Iterator[Result]:

@@ -55,6 +55,7 @@ READ = {
     "attributes": ({"pc": CLOUD, "vertex_normals": -CLOUD, "RGB": CLOUD * 0}, "", [CLOUD]),
     "a code for each shape": ({"x": STACK, "z": np.ones((5, 64)), "size": np.ones(5)}, "", STACK),
     "numbered clouds": ({f"shape_{row}": cloud for row, cloud in enumerate(RAGGED)}, "", RAGGED),
+    "clouds by id": ({"1a04e3eab45ca15dd860": STACK[0], "fff513f407e00e85a9ce": STACK[1]}, "", STACK[:2]),
     "numbered batches": ({"batch_0": STACK[:2], "batch_1": STACK[2:]}, "", STACK),
     "channels first": ({"x": np.dstack([STACK, STACK[..., :1]]).swapaxes(1, 2)}, "", STACK),
     "lengths": ({"x": PADDED, "num_points": LENGTHS}, "", RAGGED),

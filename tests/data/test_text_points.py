@@ -166,6 +166,37 @@ def test_a_clouds_columns(head, layout):
     np.testing.assert_array_equal(cloud, np.c_[POINTS, np.ones(40)])
 
 
+GRID = np.c_[np.arange(120) // 60 * 3, np.arange(120) % 60]
+HEIGHTS, COLOURS = np.random.default_rng(1).normal(size=(120, 1)), np.arange(360).reshape(-1, 3) % 256
+NORMALS = np.c_[np.sin(HEIGHTS), np.cos(HEIGHTS) * 0.6, np.cos(HEIGHTS) * 0.8].round(4)
+ONE_READING = {
+    "a grid with intensities.txt": np.c_[GRID, HEIGHTS, HEIGHTS / 9],
+    "a grid with colours.txt": np.c_[GRID, HEIGHTS, COLOURS],
+    "a grid with normals.txt": np.c_[GRID, HEIGHTS, NORMALS],
+    "a grid whose first rows are whole.txt": np.c_[GRID / 7, HEIGHTS, HEIGHTS / 9],
+    "voxels with normals.txt": np.c_[GRID, COLOURS[:, 0], NORMALS],
+    "voxels with colours and normals.txt": np.c_[GRID, COLOURS[:, 0], COLOURS, NORMALS],
+    "voxels with colours.xyzrgb": np.c_[GRID, COLOURS[:, 0], COLOURS / 255],
+}
+
+
+@pytest.mark.parametrize("name", ONE_READING)
+def test_whole_numbers_are_coordinates_if_no_later_columns_can_be(name):
+    text = "\n".join(" ".join(f"{value:.17g}" for value in row) for row in ONE_READING[name])
+    np.testing.assert_array_equal(parse_cloud(name, text.encode(), 0), ONE_READING[name][:, :3])
+
+
+def test_row_numbers_with_a_gap_are_skipped_in_a_long_cloud():
+    cloud = np.random.default_rng(0).normal(size=(3000, 3))
+    text = pd.DataFrame(cloud).drop(700).to_csv(header=False)
+    np.testing.assert_array_equal(parse_cloud("a.csv", text.encode(), 0), np.delete(cloud, 700, axis=0))
+
+
+def test_a_curve_may_start_at_zero_and_one(tmp_path):
+    curve = np.c_[np.arange(20) / 7, np.cos(np.arange(20) / 7)]
+    np.testing.assert_array_equal(read(tmp_path, rows(points=curve)), curve)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -176,6 +207,10 @@ def test_a_clouds_columns(head, layout):
         ("a,b,c,d,e,f\n" + rows("0,0,1,{x},{y},1"), "a, b, c, d, e, f"),
         (rows("{row}7 {x} {y} 1"), "no header"),
         (rows("{row} {x} {y}"), "no header"),
+        (rows("4 {x} {y} {x}"), "no header"),
+        (rows("{row}7 {x} {y} {x} 0 0.6 0.8"), "no header"),
+        (rows("{row} {x} {y} 1") * 2, "no header"),
+        ("0 1 2\n" + rows("{x} {y} 1"), "column numbers that pandas writes"),
         (rows("{row}0 0 9 {x} {y} 0.5"), "no header"),
         ("\n".join(" ".join(map(str, row)) for row in POINTS.T[[0, 1, 0]]), "40 columns"),
         (rows("[{x} {y} 1 0 0 9]"), "line 1 has '\\["),

@@ -112,7 +112,8 @@ def _candidates(arrays: Arrays, key: str) -> dict[str, tuple[int, ...]]:
 
 
 def _numbered(arrays: Arrays) -> bool:
-    return len({re.sub(r"\d+", "", name) for name in arrays}) == 1
+    """Whether the names differ only in numbers, or in hexadecimal ids such as ShapeNet's."""
+    return len({re.sub(r"[\da-f-]{16,}|\d+", "", name) for name in arrays}) == 1
 
 
 def _picked(arrays: Arrays, key: str) -> Arrays:
@@ -157,9 +158,7 @@ def _load(where: str, data: bytes | None) -> Arrays:
                 raise Refusal("is cut off, or its header is damaged. Save or copy it again.") from error
         else:
             raise Refusal(PICKLED if start[:1] in (b"\x80", b"\x93") else "is no NumPy or torch file.")
-    if many := {
-        name: shape for name, shape in _shapes(arrays).items() if shape[2:] and shape[0] > MOST_SHAPES
-    }:
+    if many := {n: shape for n, shape in _shapes(arrays).items() if shape[2:] and shape[0] > MOST_SHAPES}:
         raise Refusal(f"declares {_described(many)}, and the limit is {MOST_SHAPES:,} shapes. Split it.")
     return arrays
 

@@ -47,7 +47,7 @@ def parse_clouds(where: str, data: bytes | None, points: int, scans: bool, key: 
         elif suffix in (".parquet", *layout.TEXT_SUFFIXES):
             from pointdrift.data.text_points import table_clouds
 
-            found = table_clouds(where, data, suffix == ".parquet")
+            found = table_clouds(where, data, suffix)
         else:
             vertices, triangles = parse_mesh(where, data)
             found = {"": sample_mesh(vertices, triangles, points, where) if len(triangles) else vertices}
@@ -57,7 +57,8 @@ def parse_clouds(where: str, data: bytes | None, points: int, scans: bool, key: 
             raise Refusal("holds no shapes. Save it again.")
     scans &= suffix not in (".parquet", *layout.ARRAY_SUFFIXES)
     for name, cloud in found.items():
-        if scans and (lost := np.isnan(cloud).all(axis=1)).any():
+        if scans and np.isnan(cloud[:, 0]).any():
+            lost = np.isnan(cloud).all(axis=1)
             note_dropped(["points with no return (NaN)"], lost.sum())
             cloud = cloud[~lost]
         found[name] = as_cloud(cloud, f"{where}: shape {name}" if name else f"{where}: the cloud")

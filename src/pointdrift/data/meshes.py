@@ -79,9 +79,7 @@ def _obj(text: str) -> _Polygons:
     vertices = _numbers(re.findall(r"\n[ \t]*v[ \t](.*)", text))
     if not (faces := re.findall(r"\n[ \t]*f[ \t]([^#\n]*)", text)):
         if not text.endswith("\n") and re.search(r"\n(mtllib|usemtl|vt) ", text):
-            raise Refusal(
-                "ends within a line, and has materials but no faces. If it is whole, end that line."
-            )
+            raise Refusal("ends within a line, with materials but no faces. If it is whole, end that line.")
         note_dropped(["normals"] if "\nvn " in text else [])
         return vertices, [], []
     # No vertex has the index 0, so it can mark where each face ends.
@@ -116,11 +114,8 @@ def _ply(data: bytes) -> _Polygons:
     mesh = load_ply(file, fix_texture=False, skip_materials=True)
     vertices, faces = np.asarray(mesh.get("vertices", np.zeros((0, 3)))), mesh.get("faces", [])
     # Text keeps all its digits where the declared float32 would blur it, as it does map coordinates.
-    if (
-        re.search(r"float(32)? x\n", bare)
-        and vertices.size
-        and abs(vertices).max() < 100 * vertices.std(0).max()
-    ):
+    declared_float32 = text and vertices.size and re.search(r"float(32)? x\n", bare)
+    if declared_float32 and abs(vertices).max() < 100 * vertices.std(0).max():
         vertices = vertices.astype(np.float32)
     if not len(faces):
         note_dropped(what for what, name in (("normals", " nx"), ("colours", "red\n")) if name in header)

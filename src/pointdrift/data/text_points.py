@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pointdrift.data.containers import Refusal, decode, read_file, reading
+from pointdrift.data.containers import Refusal, read_file, reading
 from pointdrift.data.dropped import note_dropped, noting_dropped
 from pointdrift.data.limits import LEAST_PLANAR_POINTS, MOST_CHANNELS, MOST_PLANAR_POINTS
 from pointdrift.data.names import listed
@@ -21,9 +22,9 @@ _TOTAL = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*")
 def read_planar(path: StrPath, name: str = "") -> np.ndarray:
     """The (n, 2) points of a table. Where it holds several sets, as Datasaurus's do, `name` picks one."""
     with reading(path), noting_dropped(path):
-        text = decode(path, read_file(path))
-        absurd = text.count("\n", 2**25) > 2 * MOST_PLANAR_POINTS  # Only a large file is worth counting.
-        if absurd or len(points := _planar(_without_totals(read_table(text)), name)) > MOST_PLANAR_POINTS:
+        data = read_file(path)
+        huge = data.count(b"\n", 2**25) > 2 * MOST_PLANAR_POINTS  # Only a large file is worth counting.
+        if huge or len(points := _planar(_without_totals(read_table(path, data)), name)) > MOST_PLANAR_POINTS:
             raise Refusal(f"has more than {MOST_PLANAR_POINTS:,} points, the limit. Subsample it.")
         if len(points) < LEAST_PLANAR_POINTS:
             raise Refusal(f"has {len(points)} points, and at least {LEAST_PLANAR_POINTS} are needed.")
@@ -33,11 +34,14 @@ def read_planar(path: StrPath, name: str = "") -> np.ndarray:
         return points.astype(float, copy=False)
 
 
-def table_clouds(where: str, data: bytes, parquet: bool) -> dict[str, np.ndarray]:
+def table_clouds(where: str, data: bytes, suffix: str) -> dict[str, np.ndarray]:
     """The clouds of a table, by their name in its `shape` column. Without that column it is one cloud."""
-    table = _without_totals(_parquet_table(where, data) if parquet else read_table(decode(where, data)))
-    rows, columns, count = table.rows, _point_columns(table, 3), "".join((table.above or [[]])[-1])
-    if count.isdigit() and (table.names or where.lower().endswith(".pts")) and len(rows) < int(count):
+    parquet = suffix == ".parquet"
+    table = _without_totals(_parquet_table(where, data) if parquet else read_table(where, data))
+    stated = suffix in (".xyzn", ".xyzrgb") and not table.names and len(table.numeric) == 6
+    columns = table.numeric[:3] if stated else _point_columns(table, 3)
+    rows, count = table.rows, "".join((table.above or [[]])[-1])
+    if count.isdigit() and (table.names or suffix == ".pts") and len(rows) < int(count):
         raise Refusal(f"is cut off: it has {len(rows):,} of {int(count):,} points. Copy it again.")
     roles = list(map(role, table.names)) or ["index"] * table.numeric[0]
     shape = [i for i, found in enumerate(roles) if found == "shape"]
@@ -57,12 +61,12 @@ def _shapes(labels: pd.Series, sort: bool) -> dict[str, Any]:
     """The positions of each shape's rows."""
     if labels.hasnans:
         raise Refusal(f"line {labels.isna().idxmax()} names no shape. Fill in each row of that column.")
-    labels = labels.str.strip().str.normalize("NFKC") if labels.dtype == "str" else labels
-    groups, spellings = labels.groupby(labels).indices, dict[str, str]()
-    for name in map(str, groups):
+    labels = labels.astype("category").map(lambda name: unicodedata.normalize("NFKC", str(name)).strip())
+    (codes, names), spellings = pd.factorize(labels, sort=sort), dict[str, str]()
+    for name in names:
         if (other := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
             raise Refusal(f"{other!r} and {name!r} may be one shape or two. Correct or rename one.")
-    return {str(name): groups[name] for name in (groups if sort else labels.unique())}
+    return dict(zip(names, np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()), strict=False))
 
 
 def _parquet_table(where: str, data: bytes) -> Table:
@@ -83,8 +87,8 @@ def _without_totals(table: Table) -> Table:
 
 
 def _unsummed(points: np.ndarray) -> np.ndarray:
-    sums = [column[:-1].sum() for column in points.T]
-    if len(points) > LEAST_PLANAR_POINTS and points[-1].all() and np.allclose(sums, points[-1], 1e-3, 0):
+    summed = (column[-1] and np.isclose(column[:-1].sum(), column[-1], 1e-3, 0) for column in points.T)
+    if len(points) > LEAST_PLANAR_POINTS and all(summed):
         raise Refusal("its last row is the sum of the others. Remove it, or label it Total.")
     return points
 
@@ -113,19 +117,18 @@ def _point_columns(table: Table, most: int) -> list[int]:
 
 
 def _unnamed_columns(table: Table, most: int) -> list[int]:
-    """A cloud starts with x, y and z, unless its first columns may be numbers of rows, labels or colours."""
-    columns, head = table.numeric, table.rows.head(50)[table.numeric[:6]].to_numpy().astype(str).T
-    whole = [all(re.fullmatch(r"-?\d+(\.0)?", cell) for cell in cells[1:]) for cells in head]
-    if not any(whole) and [cell.removesuffix(".0") for cell in head[:, 0]] == list("012345"[: len(head)]):
-        raise Refusal("the first line may be a point, or the column numbers that pandas writes. Name them.")
+    """A cloud starts with x, y and z, unless whole numbers come first and x, y and z may follow them."""
+    columns, stride = table.numeric, len(table.rows) // 1000 + 1
     if len(columns) == 2 or most == 2 or len(columns) > max(MOST_CHANNELS, len(table.rows)):
         return columns if len(columns) == 2 else []
-    steps = set(np.diff(table.numbers(columns[:1], True).ravel())) if whole[0] and len(head.T) > 12 else {0}
-    if steps == {1}:
+    sample = table.rows[columns].iloc[::stride].apply(pd.to_numeric, errors="coerce")
+    whole, steps = list((sample % 1 == 0).all()), sample[columns[0]].diff()
+    if whole[0] and len(sample) > 4 and steps.min() > 0 and steps.median() == stride:  # It counts the rows.
         return columns[1:4] if len(columns) > 3 else []
-    return (
-        columns[:3] if steps == {0} or len(head) == 3 or all(whole[: 6 if len(columns) == 6 else 3]) else []
-    )
+    if len(columns) > 5 and np.allclose(np.linalg.norm(sample[columns[-3:]], axis=1), 1, atol=0.01):
+        whole = whole[:-3]  # Those are normals.
+    later = list(dropwhile(bool, whole))
+    return [] if whole[0] and len(later) > 2 and not later[1] else columns[:3]
 
 
 def _planar(table: Table, name: str) -> np.ndarray:

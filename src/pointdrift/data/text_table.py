@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pointdrift.data.containers import Refusal
+from pointdrift.data.containers import Refusal, decode
 
 #: What a column's name says of it. `X [mm]`, `x_coord`, `pos.x` and `Easting` all name x.
 _AXIS = r"((pos|position|coord\w*|points?|p)[ ._]?)?{}([ ._/]?(coord\w*|pos\w*|(in )?[cm]?m))?|points:{}"
@@ -66,8 +66,10 @@ class Table(NamedTuple):
         raise Refusal(f"line {line} has {found}, not a finite number like 1{self.mark}5. Mend that line.")
 
 
-def read_table(text: str) -> Table:
-    lines = list(islice(io.StringIO(text[: 2**18], newline=""), 300))
+def read_table(where: object, data: bytes) -> Table:
+    # pandas takes UTF-8, which ASCII already is. Each copy of a long file adds a seventh to its time.
+    data = data if data.isascii() and b"\0" not in data else decode(where, data).encode()
+    lines = list(islice(io.StringIO(data[: 2**18].decode(errors="ignore"), newline=""), 300))
     probe = [line for line in lines if line.strip() and not _REMARK.match(line)][-24:]
     separator = max("\t;|, ", key=lambda separator: _fit(probe, separator))
     if not (sample := [cells for line in probe if _count(cells := _cells(line, separator)) > 1]):
@@ -77,20 +79,23 @@ def read_table(text: str) -> Table:
     numeric = [i for i in range(width) if 2 * len([*filter(_VALUE.fullmatch, columns[i])]) > len(columns[i])]
     start, above = _above(lines, separator, numeric)
     names = _header(above, columns, separator == " ", remark=bool(_REMARK.match(lines[start - 1])))
+    numbered = not names and _cells(lines[start], separator) == list(map(str, range(width)))
+    if numbered and not all(cell.lstrip("-").isdigit() for cell in columns[0]):
+        raise Refusal("the first row may be a point, or the column numbers that pandas writes. Name them.")
     mark = _decimal_mark([cell for index in numeric for cell in columns[index]], separator)
     width = max(width, len(names))
 
-    body = sum(map(len, lines[:start]))
-    if any(text.find(sign, body) >= 0 for sign in "#/`\x1a"):
-        text = text[:body] + _REMARK.sub("", text[body:])
+    body = len("".join(lines[:start]).encode())
+    if any(data.find(sign, body) >= 0 for sign in b"#/`\x1a"):
+        data = data[:body] + _REMARK.sub("", data[body:].decode()).encode()
     # Empty lines in place of the titles keep pandas's line numbers true, and cost less than `skiprows`.
-    file = io.BytesIO(text.encode())
-    file.seek(first := len(text[:body].encode()) - start)
-    file.write(b"\n" * start)
-    file.seek(first)
+    file = io.BytesIO(data)
+    file.seek(body - start)
+    file.write(b"\n" * (start - 1))  # The last line's end is there already.
+    file.seek(body - start)
     longest = max(width, *map(len, [*sample, _cells(lines[start], separator)]))
     labels = {index: str for index, name in enumerate(names) if role(name) == "shape"}
-    options = {"sep": separator.replace(" ", r"\s+"), "skipinitialspace": text.find(" ", body) >= 0}
+    options = {"sep": separator.replace(" ", r"\s+"), "skipinitialspace": data.find(b" ", body) >= 0}
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         rows = _read_csv(file, names=range(longest), dtype=labels, decimal=mark, **options).iloc[start:]
     rows.index += 1
