@@ -155,3 +155,14 @@ def test_meshes_are_in_the_datas_units(results):
         extents = trimesh.load(folder / "meshes" / f"shape_{number}.ply").extents
         np.testing.assert_allclose(extents, np.ptp(cloud.to_numpy(), axis=0), rtol=0.5)
         assert extents.min() > MILLIMETRES / 2
+
+
+def test_another_methods_samples_count_by_their_content(results, cli):
+    def plan():
+        done = cli("run", "diffpcg_table1", "-n", "--configfile", "my settings.yaml", cwd=results.parents[1])
+        return done.stdout + done.stderr
+
+    (theirs := results.parents[1] / "theirs" / f"{TRAINED}.npy").touch()
+    assert "Nothing to be done" in plan()
+    np.save(theirs, np.load(theirs)[::-1])
+    assert plan().count("rule score_shapes") == len(NAMES)

@@ -192,3 +192,14 @@ def test_a_run_leaves_alone_what_another_has_prepared_since_it_was_planned(moved
     before = {file: file.stat().st_ino for file in moved.glob("resources/cache/prepared/**/*.npy")}
     assert "made this already" in run(moved, "data", "--forcerun", "prepare_shapes")
     assert before and before == {file: file.stat().st_ino for file in before}
+
+
+def test_two_runs_fill_one_cache_at_once(tmp_path):
+    write_data(tmp_path / "data", 0)
+    settings = {"cache": str(tmp_path / "cache"), "diffpcg": {"data": str(tmp_path / "data")}}
+    (tmp_path / "mine.yaml").write_text(json.dumps(settings))
+    command = [*RUN, "results/default/diffpcg/cup/reference.parquet", "--configfile", tmp_path / "mine.yaml"]
+    runs = [subprocess.Popen([*command, "--directory", tmp_path / name]) for name in "ab"]
+    assert [run.wait() for run in runs] == [0, 0]
+    first, second = (file.read_bytes() for file in tmp_path.glob("?/results/default/diffpcg/cup/*.parquet"))
+    assert first == second and len(list(tmp_path.glob("cache/prepared/*/cup/*"))) == 1
