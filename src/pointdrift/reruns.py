@@ -61,7 +61,7 @@ class Job:
 
     def __init__(self, rule: Any, wildcards: Mapping[str, str]) -> None:
         self.rule, self.needs = rule, _needs_of(rule)
-        self.wildcards: Any = namedtuple("Wildcards", wildcards)(**wildcards)  # type: ignore[misc]
+        self.wildcards: Any = namedtuple("Wildcards", wildcards)(**wildcards)
         self.output = rule.expand_output(wildcards)[0]
         self.first, self.training = str(self.output[0]), is_training(self.output)
 
@@ -288,11 +288,8 @@ class Planner:
 
 
 def _needs_of(rule: Any) -> Needs | None:
-    return (
-        _DECLARED.get(rule.input[0].flags.get("needs"))
-        if rule.input and isinstance(rule.input[0], str)
-        else None
-    )
+    flags = getattr(rule.input[0], "flags", {}) if rule.input else {}
+    return _DECLARED.get(flags.get("needs", 0))
 
 
 def _flat(entries: Any) -> Iterator[str]:
