@@ -2,12 +2,12 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal
 
-from pointdrift.models.priors import CNFPrior, gaussian_log_density
+from pointdrift.models.priors import CNFPrior, Evaluations, gaussian_log_density
 
 
 def bent(latent):
     torch.manual_seed(0)
-    prior = CNFPrior(latent, 16).double()
+    prior = CNFPrior(latent, 16, gain=True).double()
     for weight in prior.parameters():
         weight.data += 0.3 * torch.randn_like(weight)
     return prior
@@ -51,8 +51,8 @@ def test_the_stiffness_sums_to_the_jacobians_squared_norm():
     start = (latent - prior.shift) / prior.log_scale.exp()
     modulation = [part[0] for part in prior.field.modulation(torch.ones(1))]
     jacobian = torch.autograd.functional.jacobian(lambda state: prior.field(state, modulation)[0], start)
-    slopes = [slope[0] for slope in prior.invert(latent, 1).slopes]
-    found = prior.field.stiffness(slopes, torch.eye(3, dtype=torch.float64)).sum()
+    at = Evaluations(*(part[0] for part in prior.invert(latent, 1).evaluations))
+    found = prior.field.stiffness(at, torch.eye(3, dtype=torch.float64)).sum()
     assert found.item() == pytest.approx(jacobian.square().sum().item())
 
 

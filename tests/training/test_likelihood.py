@@ -25,7 +25,7 @@ def latents(count, random):
 
 def fit(folder, guarded=True):
     torch.manual_seed(0)
-    cnf = Likelihood(CNFPrior(LATENT, 32))
+    cnf = Likelihood(CNFPrior(LATENT, 32, gain=True))
     weight = recipe("cnf", "medium").jacobian_weight * guarded
 
     def loss(random):

@@ -10,9 +10,6 @@ from torchdiffeq import odeint
 
 from pointdrift.models.layers import zeroed
 
-#: d₁ and d₂: the derivatives of a field's two hidden layers.
-Slopes = tuple[Tensor, Tensor]
-
 
 def gaussian_log_density(x: Tensor) -> Tensor:
     return -0.5 * (x.square() + math.log(2 * math.pi)).sum(-1)
@@ -34,14 +31,29 @@ class GaussianPrior(Prior):
         return noise[None]
 
 
-class Field(nn.Module):
-    """f(w, t) of eq. 10: two tanh layers, gated and shifted by time. Bounded, so the solver cannot stall."""
+class Evaluations(NamedTuple):
+    """Where a field was evaluated, its gain there, and its hidden layers' slopes d₁ and d₂: (T, B, ·)."""
 
-    def __init__(self, latent: int, width: int) -> None:
+    states: Tensor
+    gains: Tensor
+    first_slopes: Tensor
+    second_slopes: Tensor
+
+
+class Field(nn.Module):
+    """f(w, t) = W₃h + (g · h) w of eq. 10, where h comes from two tanh layers, gated and shifted by time.
+
+    The gain g · h shrinks all axes at once, which lets the flow form tight clusters of near-identical shapes.
+    Without `gain`, g stays zero. As h is bounded, the solver cannot stall.
+    """
+
+    def __init__(self, latent: int, width: int, gain: bool) -> None:
         super().__init__()
         self.first, self.second = nn.Linear(latent, width), nn.Linear(width, width)
         self.last = zeroed(nn.Linear(width, latent))
         self.timing = nn.Parameter(torch.zeros(2, 2, width))  # layer, gate or shift, unit
+        zeros = torch.zeros(width, 1)
+        self.gain = nn.Parameter(zeros) if gain else nn.Buffer(zeros, persistent=False)
 
     def modulation(self, times: Tensor) -> tuple[Tensor, ...]:
         """The first layer's gate and shift, then the second's, at times (T,): (T, 1, width) each."""
@@ -53,20 +65,26 @@ class Field(nn.Module):
         gate1, shift1, gate2, shift2 = modulation
         first = torch.addcmul(shift1, self.first(state), gate1).tanh()
         second = torch.addcmul(shift2, self.second(first), gate2).tanh()
-        return self.last(second), first, second
+        return torch.addcmul(self.last(second), second @ self.gain, state), first, second
 
-    def trace(self, slopes: Slopes) -> Tensor:
-        """The trace of the Jacobian W₃ diag(d₂) W₂ diag(d₁) W₁, which is d₂ᵀ (W₂ ∘ (W₁W₃)ᵀ) d₁.
+    def trace(self, at: Evaluations) -> Tensor:
+        """The Jacobian's trace, (T, B). It is exact, and cheaper than Hutchinson's estimate.
 
-        That is exact, and cheaper than Hutchinson's estimate.
+        W₃h adds d₂ᵀ (W₂ ∘ (W₁W₃)ᵀ) d₁. The other term adds the gain on each axis, and its slope along w.
         """
         loop = self.second.weight * (self.first.weight @ self.last.weight).T
-        return (slopes[1] @ loop * slopes[0]).sum(-1)
+        radial = at.gains * at.states.shape[-1] + self._pushed(at, at.states) @ self.gain
+        return (at.second_slopes @ loop * at.first_slopes).sum(-1) + radial[..., 0]
 
-    def stiffness(self, slopes: Slopes, probe: Tensor) -> Tensor:
+    def stiffness(self, at: Evaluations, probe: Tensor) -> Tensor:
         """|Jv|². Over standard normal probes v, its mean is the Jacobian's squared Frobenius norm."""
-        pushed = (probe @ self.first.weight.T * slopes[0]) @ self.second.weight.T * slopes[1]
-        return (pushed @ self.last.weight.T).square().sum(-1)
+        pushed = self._pushed(at, probe)
+        product = pushed @ self.last.weight.T + pushed @ self.gain * at.states + at.gains * probe
+        return product.square().sum(-1)
+
+    def _pushed(self, at: Evaluations, direction: Tensor) -> Tensor:
+        """The derivative of h along a direction."""
+        return (direction @ self.first.weight.T * at.first_slopes) @ self.second.weight.T * at.second_slopes
 
 
 class Solve(NamedTuple):
@@ -74,16 +92,15 @@ class Solve(NamedTuple):
 
     noise: Tensor
     log_density: Tensor
-    #: At each evaluation of the field on the way, (evaluations, B, width).
-    slopes: Slopes
+    evaluations: Evaluations
 
 
 class CNFPrior(Prior):
     """z = shift + scale · w(1), where dw/dt = f(w, t) and w(0) is standard normal (eqs. 10 and 11)."""
 
-    def __init__(self, latent: int, width: int) -> None:
+    def __init__(self, latent: int, width: int, gain: bool = False) -> None:
         super().__init__()
-        self.field = Field(latent, width)
+        self.field = Field(latent, width, gain)
         self.shift, self.log_scale = nn.Parameter(torch.zeros(latent)), nn.Parameter(torch.zeros(latent))
 
     def path(self, noise: Tensor) -> Tensor:
@@ -105,12 +122,13 @@ class CNFPrior(Prior):
             point = start = state
             for weight, advance in ((1 / 6, 0.5), (1 / 3, 0.5), (1 / 3, 1), (1 / 6, 0)):
                 velocity, *layers = self.field(point, next(stages))
-                hidden.append(layers)
+                hidden.append((point, *layers))
                 state = state.add(velocity, alpha=size * weight)
                 point = start.add(velocity, alpha=size * advance)
         # The state does not depend on the traces, so they are all taken at once.
-        first, second = map(torch.stack, zip(*hidden, strict=True))
+        points, first, second = map(torch.stack, zip(*hidden, strict=True))
         slopes = modulation[0] * (1 - first.square()), modulation[2] * (1 - second.square())
-        a, b, c, d = self.field.trace(slopes).unflatten(0, (steps, 4)).sum(0)
+        evaluations = Evaluations(points, second @ self.field.gain, *slopes)
+        a, b, c, d = self.field.trace(evaluations).unflatten(0, (steps, 4)).sum(0)
         log_determinant = size / 6 * (a + 2 * (b + c) + d) - self.log_scale.sum()
-        return Solve(state, gaussian_log_density(state) + log_determinant, slopes)
+        return Solve(state, gaussian_log_density(state) + log_determinant, evaluations)

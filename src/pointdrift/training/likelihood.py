@@ -9,7 +9,7 @@ solve adds steps as soon as the solver's error shows.
 import torch
 from torch import Tensor
 
-from pointdrift.models.priors import CNFPrior
+from pointdrift.models.priors import CNFPrior, Evaluations
 
 #: The mean absolute error of a latent's log density that is allowed, in nats.
 TOLERANCE = 0.1
@@ -27,8 +27,8 @@ class Likelihood:
         self.latest = latent.detach()
         solve = self.prior.invert(latent, self.steps)
         probe = torch.empty_like(latent).normal_(generator=random)
-        first, second = (slope[1::4] for slope in solve.slopes)  # The middle of each step.
-        return solve.log_density, self.prior.field.stiffness((first, second), probe).mean()
+        middles = Evaluations(*(part[1::4] for part in solve.evaluations))
+        return solve.log_density, self.prior.field.stiffness(middles, probe).mean()
 
     @torch.no_grad()
     def refine(self) -> dict[str, float]:

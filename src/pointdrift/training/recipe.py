@@ -38,7 +38,7 @@ class Recipe:
     witnesses: int = 0
     kl_weight: float = 5e-5
     #: The penalty on a CNF's stiffness, beside the KL term. See `training.likelihood`.
-    jacobian_weight: float = 0.05
+    jacobian_weight: float = 0.02
     rotate: bool = False
     #: The standard deviation of the log of the factor by which each axis of a training shape is scaled.
     stretch: float = 0.0

@@ -19,7 +19,7 @@ _PAPER = {
                 "kind": "pvcnn", "blocks": [[8, 8], [16, 4]], "waves": 4, "widths": [64, 128], "head": 128,
             },
             encoder_points=192,
-            prior={"kind": "cnf", "width": 64},
+            prior={"kind": "cnf", "width": 64, "gain": True},
             denoiser={
                 "kind": "pointwisenet", "context": 128, "context_blocks": 2, "waves": 6, "highest": 12,
                 "widths": [96] * 4, "anchors": 32, "neighbours": 4, "local": [16], "words": 8, "kept": 3,
@@ -28,16 +28,16 @@ _PAPER = {
             **_DIFFUSION,
         ),
         Descent(steps=1800, adam=4e-3, muon=0.012, weight_decay=0.05),
-        batch=16, levels=2, points=96, witnesses=512,
+        batch=16, levels=2, points=96, witnesses=512, kl_weight=8e-5,
     ),
     "medium": Recipe(
         Blueprint(
-            latent=64,
+            latent=32,
             encoder={
                 "kind": "pvcnn", "blocks": [[16, 8], [16, 4]], "waves": 5, "widths": [64, 256], "head": 256,
             },
             encoder_points=256,
-            prior={"kind": "cnf", "width": 128},
+            prior={"kind": "cnf", "width": 128, "gain": True},
             denoiser={
                 "kind": "pointwisenet", "context": 128, "context_blocks": 2, "waves": 6, "highest": 16,
                 "widths": [128] * 5, "anchors": 32, "neighbours": 4, "local": [16], "words": 8, "kept": 3,
@@ -45,17 +45,17 @@ _PAPER = {
             },
             **_DIFFUSION,
         ),
-        Descent(steps=10_000, adam=3e-3, muon=0.008, weight_decay=0.05),
-        batch=24, levels=2, points=96, witnesses=512, kl_weight=2e-5,
+        Descent(steps=12_000, adam=3e-3, muon=0.008, weight_decay=0.05),
+        batch=24, levels=2, points=96, witnesses=512, kl_weight=8e-5,
     ),
     "full": Recipe(
         Blueprint(
-            latent=128,
+            latent=64,
             encoder={
                 "kind": "pvcnn", "blocks": [[32, 16], [64, 8]], "waves": 6, "widths": [128, 512], "head": 512,
             },
             encoder_points=1024,
-            prior={"kind": "cnf", "width": 256},
+            prior={"kind": "cnf", "width": 256, "gain": True},
             denoiser={
                 "kind": "pointwisenet", "context": 256, "context_blocks": 2, "waves": 8, "highest": 24,
                 "widths": [256] * 6, "anchors": 128, "neighbours": 8, "local": [64], "words": 32, "kept": 3,
@@ -64,7 +64,7 @@ _PAPER = {
             **_DIFFUSION,
         ),
         Descent(steps=30_000, adam=2e-3, muon=0.005, weight_decay=0.05),
-        batch=64, levels=2, points=512, witnesses=1024, kl_weight=2e-5,
+        batch=64, levels=2, points=512, witnesses=1024, kl_weight=8e-5,
     ),
 }
 _SAMPLING: dict[str, Any] = {
