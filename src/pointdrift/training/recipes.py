@@ -45,7 +45,7 @@ _PAPER = {
             },
             **_DIFFUSION,
         ),
-        Descent(steps=12_000, adam=3e-3, muon=0.008, weight_decay=0.05),
+        Descent(steps=10_000, adam=3e-3, muon=0.008, weight_decay=0.05),
         batch=24, levels=2, points=96, witnesses=512, kl_weight=8e-5,
     ),
     "full": Recipe(
