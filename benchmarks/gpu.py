@@ -15,16 +15,15 @@ import torch
 from benchmarks.harness import Result
 from pointdrift.diffusion.process import to_noise
 from pointdrift.diffusion.samplers import ancestral
-from pointdrift.measure.sampling import fused
-from pointdrift.models.diffpcg import ShapeModel, untrained
-from pointdrift.models.generation import sample
+from pointdrift.measure.diffpcg.sampling import fused
 from pointdrift.models.parts import PartMixture
-from pointdrift.training.descent import LOOK
-from pointdrift.training.diffpcg import train
-from pointdrift.training.feed import Feed
-from pointdrift.training.objective import Objective
+from pointdrift.models.shape_model import ShapeModel, untrained
+from pointdrift.sampling.generation import sample
+from pointdrift.training.batches import BatchSampler
 from pointdrift.training.recipe import Recipe
 from pointdrift.training.recipes import recipe
+from pointdrift.training.shapes import objective, train
+from pointdrift.training.trainer import LOG_INTERVAL
 
 PEER = "plain float32 eager loop"
 PEER_BATCH = 32
@@ -48,7 +47,7 @@ def compare(
 
     def lasting(steps: int) -> Recipe:
         chosen = recipe(variant, size, steps)
-        return replace(chosen, afterwards=chosen.afterwards and replace(chosen.afterwards, steps=1))
+        return replace(chosen, prior_stage=chosen.prior_stage and replace(chosen.prior_stage, steps=1))
 
     def training(steps: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -59,7 +58,7 @@ def compare(
     theirs = wall_seconds(lambda steps: plain_training(lasting(steps), stack, device), steps, 1)
     yield Result(f"Train {name} for {steps:,} steps, {device.type}", PEER, ours, theirs, 2)
 
-    model = untrained(lasting(steps).blueprint, 0, {}).to(device).requires_grad_(False)
+    model = untrained(lasting(steps).config, 0, {}).to(device).requires_grad_(False)
     if isinstance(model.denoiser, PartMixture):
         return  # It samples in plain float32 anyway.
     theirs = wall_seconds(lambda shapes: plain_sampling(model, shapes, points), shapes, PEER_BATCH)
@@ -77,32 +76,34 @@ def wall_seconds(work: Callable[[int], object], amount: int, warm_up: int) -> fl
 
 
 def plain_training(chosen: Recipe, stack: np.ndarray, device: torch.device) -> list[float]:
-    model = untrained(chosen.blueprint, 0, {}).to(device)
-    objective = Objective(model, chosen, Feed([stack], False, device, resident=False), "y")
-    objective.precision = nullcontext()
-    optimiser = torch.optim.Adam(model.parameters(), chosen.descent.adam)
+    model = untrained(chosen.config, 0, {}).to(device)
+    losses_of = objective(model, chosen, BatchSampler([stack], False, device, resident=False), "y")
+    model.process.precision = nullcontext
+    optimiser = torch.optim.Adam(model.parameters(), chosen.optimiser.adam)
     random, losses = torch.Generator(device).manual_seed(0), []
-    for step in range(1, chosen.descent.steps + 1):
+    for step in range(1, chosen.optimiser.steps + 1):
         optimiser.zero_grad()
-        loss = objective(random)["loss"]
+        loss = losses_of(random)["loss"]
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), chosen.descent.clip)
+        torch.nn.utils.clip_grad_norm_(model.parameters(), chosen.optimiser.clip)
         optimiser.step()
         losses.append(loss.item())
-        if objective.cnf and step % LOOK == 0:
-            objective.cnf.refine()
+        if step % LOG_INTERVAL == 0:
+            model.prior.refine()
     return losses
 
 
 def plain_sampling(model: ShapeModel, shapes: int, points: int) -> torch.Tensor:
-    schedule, device = model.schedule.strided(model.blueprint.sampler_steps), model.device
+    schedule, device = model.schedule.strided(model.config.sampler_steps), model.device
 
     def batch(draws: torch.Tensor) -> torch.Tensor:
         latents = model.prior.path(draws)[-1]
 
         def denoise(x: torch.Tensor, t: int) -> torch.Tensor:
-            output = model.predict(x, torch.full((len(x),), t, device=device), latents)
-            return to_noise(model.blueprint.target, output, x, float(model.schedule.alpha_bar[t]))
+            output = model.denoiser(
+                x, torch.full((len(x),), t / model.schedule.steps, device=device), latents
+            )
+            return to_noise(model.config.target, output, x, float(model.schedule.alpha_bar[t]))
 
         states = ancestral(
             denoise,
@@ -111,5 +112,5 @@ def plain_sampling(model: ShapeModel, shapes: int, points: int) -> torch.Tensor:
         )
         return deque(states, maxlen=1)[0].x.cpu()
 
-    draws = torch.randn(shapes, model.blueprint.latent, device=device)
+    draws = torch.randn(shapes, model.config.latent, device=device)
     return torch.cat([batch(part) for part in draws.split(PEER_BATCH)])

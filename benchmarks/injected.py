@@ -9,11 +9,11 @@ import torch
 from torch import nn
 
 from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds
-from pointdrift.data.datasaurus import packaged_datasaurus
 from pointdrift.data.planar import Planar, prepare
+from pointdrift.data.sources.datasaurus import packaged_datasaurus
 from pointdrift.models.mlp import Mlp
-from pointdrift.training.injected import train, train_seeds
-from pointdrift.training.injected_recipes import RECIPES, Recipe
+from pointdrift.training.planar.fit import train, train_seeds
+from pointdrift.training.planar.recipes import RECIPES, Recipe
 
 EPOCHS, SEEDS, DATASETS = 2000, 5, 3
 #: The peer's cost is the same every epoch, so it is timed on a twentieth of them.

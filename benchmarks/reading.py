@@ -11,9 +11,9 @@ import pandas as pd
 import trimesh
 
 from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds
-from pointdrift.data.cloudsets import read_cloud_set, read_shapes
 from pointdrift.data.prepare import MESH_POINTS
-from pointdrift.data.text_points import read_planar
+from pointdrift.data.readers.cloudsets import read_cloud_set, read_shapes
+from pointdrift.data.readers.text_points import read_planar
 
 CLOUDS = 50_000
 _PREPARE = "from pointdrift.data.prepare import prepare; prepare('shapes', 'chair', 'prepared')"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from benchmarks.harness import Result, cpu_seconds
 from pointdrift.models.devices import choose_device
-from pointdrift.models.diffpcg import untrained
-from pointdrift.models.generation import sample
+from pointdrift.models.shape_model import untrained
+from pointdrift.sampling.generation import sample
 from pointdrift.training.recipes import recipe
 
 
@@ -14,7 +14,7 @@ def run(data: Path) -> Iterator[Result]:
     choose_device("cpu", 1)
 
     def each(variant: str, shapes: int) -> float:
-        model = untrained(recipe(variant, "medium").blueprint, 0, {})
+        model = untrained(recipe(variant, "medium").config, 0, {})
         return cpu_seconds(lambda: sample(model, shapes, 2048, 0), repeats=2) / shapes
 
     work = "Sample a shape of 2,048 points, `tuned` at size `medium`"

@@ -11,9 +11,9 @@ import yaml
 
 import pointdrift
 from benchmarks.harness import POINTDRIFT, Result, command_cost, cpu_seconds, growth, read
-from pointdrift.data.cloudsets import read_cloud_set
-from pointdrift.models.diffpcg import load_model
-from pointdrift.models.generation import reconstruct, sample
+from pointdrift.data.readers.cloudsets import read_cloud_set
+from pointdrift.models.shape_model import load_model
+from pointdrift.sampling.generation import reconstruct, sample
 from pointdrift.trajectories.store import read_trajectories, write_trajectories
 
 #: Costs by name, each with its unit and with the power of the size that its work grows by.

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from pointdrift.job import job
 from pointdrift.report.animation import animate_planar, animate_shape
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     animate = {"2d": animate_planar, "3d": animate_shape}[snakemake.wildcards.space]

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from pointdrift.job import job
 from pointdrift.trajectories.implied import diagnose_shapes
 from pointdrift.trajectories.store import read_trajectories
 from pointdrift.trajectories.tables import save_diagnostics
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     for run, means in zip(snakemake.input.trajectories, snakemake.input.means, strict=True):

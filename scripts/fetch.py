@@ -1,6 +1,6 @@
-from pointdrift.data.fetch import fetch
-from pointdrift.data.sources import SOURCES
-from pointdrift.job import job
+from pointdrift.data.sources.catalogue import SOURCES
+from pointdrift.data.sources.fetch import fetch
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     name = snakemake.wildcards.source

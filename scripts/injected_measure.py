@@ -1,12 +1,12 @@
 from pathlib import Path
 
 from pointdrift.data.planar import load_planar
-from pointdrift.job import job
-from pointdrift.measure.injected import Study
+from pointdrift.measure.injected.study import Study
 from pointdrift.models.mlp import load_models
 from pointdrift.parquet import write_parquet
 from pointdrift.trajectories.store import read_trajectories
 from pointdrift.trajectories.tables import save_diagnostics
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     files = snakemake.input
@@ -16,4 +16,4 @@ with job(snakemake):
         found = study.diagnostics(models, read_trajectories(run), read_trajectories(means).positions)
         save_diagnostics(folder, found)
         for name, table in study.planes(models).items():
-            write_parquet(folder / f"{name}.parquet", table, found.notes)
+            write_parquet(folder / f"{name}.parquet", table, found.metadata)

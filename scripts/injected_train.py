@@ -1,8 +1,8 @@
 from pointdrift.data.planar import load_planar
-from pointdrift.job import job
 from pointdrift.models.mlp import save_models
 from pointdrift.parquet import write_parquet
-from pointdrift.training.injected import train_seeds
+from pointdrift.training.planar.fit import train_seeds
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     data, config, epochs = (
@@ -11,6 +11,6 @@ with job(snakemake):
         snakemake.params.epochs,
     )
     models, losses = train_seeds(data, snakemake.params.recipe, epochs, snakemake.params.seeds)
-    notes = {**data.notes, "config": config, "epochs": epochs, "extent": data.extent}
-    save_models(snakemake.output.model, models, notes)
-    write_parquet(snakemake.output.loss, losses, notes)
+    metadata = {**data.metadata, "config": config, "epochs": epochs, "extent": data.extent}
+    save_models(snakemake.output.model, models, metadata)
+    write_parquet(snakemake.output.loss, losses, metadata)

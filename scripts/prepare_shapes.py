@@ -3,12 +3,12 @@ import time
 from pathlib import Path
 from urllib.parse import unquote
 
-from pointdrift.data.containers import read_file
 from pointdrift.data.prepare import DamagedArchive, prepare
-from pointdrift.data.sources import SOURCES
+from pointdrift.data.readers.containers import read_file
+from pointdrift.data.sources.catalogue import SOURCES
 from pointdrift.data.splits import official_split
 from pointdrift.errors import InputError
-from pointdrift.job import job
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     inputs, wildcards, target = snakemake.input, snakemake.wildcards, Path(snakemake.output[0]).parent

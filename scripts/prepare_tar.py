@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from pointdrift.data.containers import repack
-from pointdrift.job import job
+from pointdrift.data.readers.containers import repack
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     target = Path(snakemake.output[0])

@@ -1,19 +1,19 @@
 import numpy as np
 
-from pointdrift.data.cloudsets import read_shapes
+from pointdrift.data.readers.cloudsets import read_shapes
 from pointdrift.data.references import read_stack
-from pointdrift.job import job
 from pointdrift.report.diffpcg.labels import their_name
-from pointdrift.report.diffpcg.render import render_row
+from pointdrift.report.render import render_row
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     inputs, params = snakemake.input, snakemake.params
-    clouds, notes = read_stack(inputs.reference)
+    clouds, metadata = read_stack(inputs.reference)
     # Denser clouds look finer, so rows that are compared get no more points than the references have.
     points = params.points if snakemake.wildcards.run == "dense" else min(params.points, clouds.shape[1])
     if path := params.theirs["path"] if params.theirs else inputs.get("ours"):
         clouds = read_shapes(path)
     shown = [np.random.default_rng(0).permutation(cloud)[:points] for cloud in clouds[: params.shapes]]
     method = their_name(params.method) if params.theirs else params.method
-    labels = {"category": notes["category"], "method": method, "source": notes["source"]}
-    render_row(snakemake.output[0], shown, notes["up"], params.pixels, params.rays, labels)
+    labels = {"category": metadata["category"], "method": method, "source": metadata["source"]}
+    render_row(snakemake.output[0], shown, metadata["up"], params.pixels, params.rays, labels)

@@ -1,9 +1,9 @@
-from pointdrift.data.cloudsets import write_cloud_set
+from pointdrift.data.readers.cloudsets import write_cloud_set
 from pointdrift.data.references import read_stack
-from pointdrift.job import job
 from pointdrift.models.devices import choose_device
-from pointdrift.models.diffpcg import load_model
-from pointdrift.models.generation import reconstruct, sample
+from pointdrift.models.shape_model import load_model
+from pointdrift.sampling.generation import reconstruct, sample
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     params = snakemake.params
@@ -13,4 +13,4 @@ with job(snakemake):
         clouds = reconstruct(model, references, references.shape[1], seed=0)
     else:
         clouds = sample(model, params.shapes, params.points, seed=0)
-    write_cloud_set(snakemake.output[0], clouds, model.about)
+    write_cloud_set(snakemake.output[0], clouds, model.metadata)

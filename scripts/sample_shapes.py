@@ -1,19 +1,19 @@
 from pathlib import Path
 
-from pointdrift.data.cloudsets import write_cloud_set
+from pointdrift.data.readers.cloudsets import write_cloud_set
 from pointdrift.data.references import read_stack
-from pointdrift.job import job
-from pointdrift.measure.sampling import checkpoints_for, record, sample_set
+from pointdrift.measure.diffpcg.sampling import checkpoints_for, record, sample_set
 from pointdrift.models.devices import choose_device
-from pointdrift.models.diffpcg import load_model
+from pointdrift.models.shape_model import load_model
 from pointdrift.training.checkpoints import clear_checkpoints
 from pointdrift.trajectories.store import write_trajectories
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     params, output = snakemake.params, snakemake.output
     model = load_model(snakemake.input.model, choose_device(params.device, params.threads))
     shapes, points, _ = read_stack(snakemake.input.reference)[0].shape
-    seed, seconds = model.about["seed"], snakemake.config["diffpcg"]["checkpoint_seconds"]
+    seed, seconds = model.metadata["seed"], snakemake.config["diffpcg"]["checkpoint_seconds"]
     checkpoints = checkpoints_for(
         model, (shapes, points), Path(output.samples).with_name(".sampling"), seconds
     )

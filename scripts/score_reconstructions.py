@@ -4,13 +4,13 @@ import pandas as pd
 
 from pointdrift.data.prepared import open_prepared
 from pointdrift.data.references import choose_references
-from pointdrift.job import job
-from pointdrift.measure.reconstruction import reconstruction_errors
-from pointdrift.measure.sampling import checkpoints_for
+from pointdrift.measure.diffpcg.reconstruction import reconstruction_errors
+from pointdrift.measure.diffpcg.sampling import checkpoints_for
 from pointdrift.models.devices import choose_device
-from pointdrift.models.diffpcg import load_model
+from pointdrift.models.shape_model import load_model
 from pointdrift.parquet import write_parquet
 from pointdrift.training.checkpoints import clear_checkpoints
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     params, target = snakemake.params, Path(snakemake.output[0])
@@ -19,10 +19,10 @@ with job(snakemake):
     frames = []
     for path in snakemake.input.data:
         category = open_prepared(path)
-        references, notes = choose_references(category, **params.scoring, share=len(snakemake.input.data))
-        work = notes["split"], notes["rows"], references.shape[1]
+        references, metadata = choose_references(category, **params.scoring, share=len(snakemake.input.data))
+        work = metadata["split"], metadata["rows"], references.shape[1]
         checkpoints = checkpoints_for(model, (path, work), folder, seconds)
         frames.append(reconstruction_errors(model, category, *work, checkpoints))
-    labels = {key: model.about[key] for key in ("variant", "size", "source")}
-    write_parquet(target, pd.concat(frames).assign(**labels), model.about)
+    labels = {key: model.metadata[key] for key in ("variant", "size", "source")}
+    write_parquet(target, pd.concat(frames).assign(**labels), model.metadata)
     clear_checkpoints(folder)

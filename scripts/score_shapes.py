@@ -2,21 +2,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from pointdrift.data.cloudsets import read_cloud_set
 from pointdrift.data.prepared import open_prepared
+from pointdrift.data.readers.cloudsets import read_cloud_set
 from pointdrift.data.references import read_stack
-from pointdrift.job import job
-from pointdrift.measure.scoring import require_comparable, score_row
+from pointdrift.measure.diffpcg.scoring import require_comparable, score_row
 from pointdrift.metrics.inputs import matched
 from pointdrift.parquet import read_parquet, write_parquet
 from pointdrift.report.diffpcg.labels import their_name
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     inputs, params, target = snakemake.input, snakemake.params, Path(snakemake.output[0])
-    references, notes = read_stack(inputs.reference)
+    references, metadata = read_stack(inputs.reference)
     train = open_prepared(inputs.data).splits["train"]
     method = their_name(params.method) if params.theirs else params.method
-    row = {"category": notes["category"], "method": method, "seed": params.seed}
+    row = {"category": metadata["category"], "method": method, "seed": params.seed}
     if inputs.get("samples"):
         samples, made = read_stack(inputs.samples)
         made |= read_parquet(inputs.curves)[1]
@@ -36,4 +36,6 @@ with job(snakemake):
         device = choose_device(params.device)
         options["device"] = device if device.type == "cuda" else None
     row |= score_row(matched(samples, references), references, train, snakemake.wildcards.protocol, **options)
-    write_parquet(target, pd.DataFrame([{**row, "source": notes["source"], "split": notes["split"]}]), notes)
+    write_parquet(
+        target, pd.DataFrame([{**row, "source": metadata["source"], "split": metadata["split"]}]), metadata
+    )

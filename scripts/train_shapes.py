@@ -3,18 +3,18 @@ from pathlib import Path
 import pandas as pd
 
 from pointdrift.data.prepared import open_prepared
-from pointdrift.job import job
 from pointdrift.models.devices import choose_device
-from pointdrift.models.diffpcg import save_model, save_snapshots
+from pointdrift.models.shape_model import save_model, save_snapshots
 from pointdrift.parquet import write_parquet
 from pointdrift.training.checkpoints import clear_checkpoints
-from pointdrift.training.diffpcg import train
+from pointdrift.training.shapes import train
+from pointdrift.workflow.job import job
 
 with job(snakemake):
     params, output = snakemake.params, snakemake.output
     device = choose_device(params.device, params.threads)
     categories = [open_prepared(path) for path in snakemake.input.data]
-    about = {
+    metadata = {
         "category": ", ".join(category.name for category in categories),
         "source": categories[0].source,
         "up": categories[0].up,
@@ -25,7 +25,7 @@ with job(snakemake):
     model, outcome = train(
         params.recipe,
         [category.splits["train"] for category in categories],
-        about,
+        metadata,
         seed=params.seed,
         device=device,
         checkpoint_folder=folder,
@@ -34,6 +34,6 @@ with job(snakemake):
     save_model(output.model, model)
     save_snapshots(output.snapshots, outcome.snapshots)
     write_parquet(
-        output.curves, pd.DataFrame(outcome.curves), {**model.about, "train_seconds": outcome.seconds}
+        output.curves, pd.DataFrame(outcome.curves), {**model.metadata, "train_seconds": outcome.seconds}
     )
     clear_checkpoints(folder)

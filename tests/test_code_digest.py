@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from pointdrift.code_digest import code_digest, files_behind
 from pointdrift.files import PROJECT
+from pointdrift.runtime.code_digest import code_digest, files_behind
 
 
 @pytest.mark.parametrize(
@@ -53,25 +53,27 @@ def test_the_digest_is_the_same_on_every_python(tmp_path):
         "import pointdrift\npointdrift.chamfer(a, b)",
         "import pointdrift as drift\ndrift.chamfer(a, b)",
         "from pointdrift.metrics import chamfer",
-        "def f():\n    import pointdrift.metrics.chamfer",
-        "importlib.import_module('pointdrift.metrics.chamfer')",
+        "def f():\n    import pointdrift.metrics.kernels.chamfer",
+        "importlib.import_module('pointdrift.metrics.kernels.chamfer')",
     ],
 )
 def test_no_way_to_import_escapes(tmp_path, code):
     (script := tmp_path / "script.py").write_text(code)
-    assert PROJECT / "src/pointdrift/metrics/chamfer.py" in files_behind(script)
+    assert PROJECT / "src/pointdrift/metrics/kernels/chamfer.py" in files_behind(script)
 
 
 def test_relative_imports_and_a_packages_own_file_count(tmp_path):
     package = tmp_path / "pointdrift"
     (package / "inner").mkdir(parents=True)
-    shutil.copy(PROJECT / "src/pointdrift/code_digest.py", package)
+    shutil.copy(PROJECT / "src/pointdrift/runtime/code_digest.py", package)
     for name in ("__init__", "above", "unused", "inner/__init__", "inner/beside", "inner/named"):
         (package / f"{name}.py").touch()
     (package / "inner/start.py").write_text(
         "from . import beside\nfrom .named import x\nfrom ..above import y"
     )
-    code = "from pointdrift.code_digest import *; print(*(f.stem for f in files_behind(Path(input()))))"
+    code = (
+        "from pointdrift.runtime.code_digest import *; print(*(f.stem for f in files_behind(Path(input()))))"
+    )
     options = {"env": os.environ | {"PYTHONPATH": str(tmp_path)}, "input": str(package / "inner/start.py")}
     found = subprocess.check_output([sys.executable, "-c", code], text=True, **options)
     assert sorted(found.split()) == ["__init__", "above", "beside", "named", "start"]
@@ -84,7 +86,5 @@ def test_training_depends_on_no_table_of_recipes_and_no_reader(script):
 
 
 def test_planning_reads_the_recipes_without_torch():
-    code = (
-        "import sys, pointdrift.training.recipes, pointdrift.training.injected_recipes; print(*sys.modules)"
-    )
+    code = "import sys, pointdrift.training.recipes, pointdrift.training.planar.recipes; print(*sys.modules)"
     assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -14,17 +14,16 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import pointdrift
 from pointdrift.files import PROJECT
-from pointdrift.measure.sampling import BLOCK, sample_set
+from pointdrift.measure.diffpcg.sampling import BLOCK, sample_set
 from pointdrift.models.devices import choose_device, mixed_precision
-from pointdrift.models.diffpcg import load_model, save_model, untrained
-from pointdrift.models.generation import sample
 from pointdrift.models.pointwisenet import nearest_anchors
+from pointdrift.models.shape_model import load_model, save_model, untrained
+from pointdrift.sampling.generation import sample
+from pointdrift.training.batches import BatchSampler
 from pointdrift.training.checkpoints import Checkpoints
-from pointdrift.training.descent import Learner, descend
-from pointdrift.training.diffpcg import train
-from pointdrift.training.feed import Feed
-from pointdrift.training.objective import Objective
 from pointdrift.training.recipes import recipe
+from pointdrift.training.shapes import objective, train
+from pointdrift.training.trainer import Trainer, optimise
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
 STEPS = 50
@@ -55,7 +54,7 @@ def fit(variant, stack, device, folder):
 
 def shaken(variant):
     """Last layers start at zero, where every way of computing them agrees."""
-    model, random = untrained(quick(variant).blueprint, 0, {}), torch.Generator().manual_seed(0)
+    model, random = untrained(quick(variant).config, 0, {}), torch.Generator().manual_seed(0)
     for weight in model.parameters():
         weight.data += 0.02 * torch.randn(weight.shape, generator=random)
     return model
@@ -75,7 +74,7 @@ def test_a_model_learns_and_then_samples_on_a_cpu(device, ellipsoids, tmp_path, 
     assert outcome.curves["denoising"][-1] < outcome.curves["denoising"][0]
     save_model(tmp_path / "model.safetensors", model)
     loaded = load_model(tmp_path / "model.safetensors")
-    assert loaded.about["train_device"] == device.type
+    assert loaded.metadata["train_device"] == device.type
     assert np.isfinite(sample(loaded, 1, 64, 0)).all()
 
 
@@ -91,7 +90,7 @@ def test_training_goes_on_from_a_checkpoint(device, ellipsoids, tmp_path, caplog
 @torch.no_grad()
 def test_the_mixture_denoises_as_on_a_cpu(device, ellipsoids):
     model, noisy = shaken("tuned"), torch.tensor(ellipsoids[:4])
-    latents = torch.randn(4, model.blueprint.latent, generator=torch.Generator().manual_seed(0))
+    latents = torch.randn(4, model.config.latent, generator=torch.Generator().manual_seed(0))
     expected = model.denoiser(latents).noise(noisy, 0.9999)
     found = model.to(device).denoiser(latents.to(device)).noise(noisy.to(device), 0.9999)
     assert relative_error(found, expected) < 0.01
@@ -106,12 +105,12 @@ def test_the_workflow_draws_the_shapes_that_sample_does(device, tmp_path):
 @torch.no_grad()
 def test_the_compiled_denoiser_in_mixed_precision_agrees_with_float32(device, ellipsoids):
     model = shaken("cnf")
-    latents = torch.randn(4, model.blueprint.latent, generator=torch.Generator().manual_seed(0))
-    inputs = torch.tensor(ellipsoids[:4]), torch.tensor([1, 10, 50, 100]), latents
-    expected = model.predict(*inputs)
+    latents = torch.randn(4, model.config.latent, generator=torch.Generator().manual_seed(0))
+    inputs = torch.tensor(ellipsoids[:4]), torch.tensor([0.01, 0.1, 0.5, 1]), latents
+    expected = model.denoiser(*inputs)
     model.to(device).denoiser.compile(fullgraph=True, backend="eager" if device.type == "cpu" else "inductor")
     with mixed_precision(device):
-        found = model.predict(*(tensor.to(device) for tensor in inputs))
+        found = model.denoiser(*(tensor.to(device) for tensor in inputs)).float()
     assert relative_error(found, expected) < 0.05
 
 
@@ -128,10 +127,10 @@ def test_the_compiled_search_finds_the_nearest_anchors(device):
 def test_the_ode_and_the_losses_stay_in_float32(device, ellipsoids):
     model, types = shaken("cnf").to(device), set()
     model.prior.field.first.register_forward_hook(lambda module, inputs, output: types.add(output.dtype))
-    objective = Objective(model, quick("cnf"), Feed([ellipsoids], False, device), "y")
-    objective.precision = torch.autocast(device.type, torch.bfloat16)
-    losses = objective(torch.Generator(device))
-    assert types == {loss.dtype for loss in losses.values()} == {torch.float32}
+    loss = objective(model, quick("cnf"), BatchSampler([ellipsoids], False, device), "y")
+    model.process.precision = lambda: torch.autocast(device.type, torch.bfloat16)
+    losses = loss(torch.Generator(device))
+    assert types == {value.dtype for value in losses.values()} == {torch.float32}
 
 
 class NoReads(TorchDispatchMode):
@@ -159,12 +158,12 @@ def no_waiting(device):
 @pytest.mark.parametrize("variant", ["cnf", "gaussian", "joint", "tuned"])
 def test_a_step_never_waits_for_the_device(device, ellipsoids, variant):
     model, chosen, random = shaken(variant).to(device), quick(variant), torch.Generator(device)
-    objective = Objective(model, chosen, Feed([ellipsoids], False, device), "y")
-    learner = Learner(model, chosen.descent)
-    learner.update(objective(random)["loss"])
+    losses = objective(model, chosen, BatchSampler([ellipsoids], False, device), "y")
+    trainer = Trainer(model, chosen.optimiser)
+    trainer.update(losses(random)["loss"])
     with no_waiting(device):
-        learner.reach(1)
-        learner.update(loss := objective(random)["loss"])
+        trainer.set_step(1)
+        trainer.update(loss := losses(random)["loss"])
         with pytest.raises(RuntimeError, match="synchronizing"):
             loss.item()
 
@@ -175,11 +174,11 @@ def test_replayed_steps_learn_what_launched_ones_do(ellipsoids, tmp_path, varian
     def learned(replay, seed):
         model, chosen = shaken(variant).cuda(), recipe(variant, "small", 8)
         start = flat(model)
-        objective = Objective(model, chosen, Feed([ellipsoids], False, model.device), "y")
-        objective.precision = nullcontext()
-        assert objective.feed.resident
-        descend(
-            model, objective, chosen.descent, seed, Checkpoints(tmp_path, f"{replay} {seed}", 99), 0, replay
+        batches, model.process.precision = BatchSampler([ellipsoids], False, model.device), nullcontext
+        assert batches.resident
+        loss = objective(model, chosen, batches, "y")
+        optimise(
+            model, loss, chosen.optimiser, seed, Checkpoints(tmp_path, f"{replay} {seed}", 99), 0, replay
         )
         return flat(model) - start
 
@@ -191,7 +190,7 @@ def test_replayed_steps_learn_what_launched_ones_do(ellipsoids, tmp_path, varian
 def test_resident_data_gives_the_same_batches(ellipsoids):
     gpu, stacks = torch.device("cuda"), [ellipsoids[:20], ellipsoids[20:, :300]]
     resident, streamed = (
-        Feed(stacks, True, gpu, resident).draw(16, 64, torch.Generator(gpu).manual_seed(0))
+        BatchSampler(stacks, True, gpu, resident).draw(16, 64, torch.Generator(gpu).manual_seed(0))
         for resident in (True, False)
     )
     assert torch.equal(resident, streamed)

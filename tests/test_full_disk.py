@@ -9,10 +9,10 @@ import pytest
 import torch
 from typer.testing import CliRunner
 
-from pointdrift.arrays import write_arrays
 from pointdrift.cli.main import app
 from pointdrift.data.builtin.generate import prepare_builtin
-from pointdrift.data.cloudsets import WRITTEN_SUFFIXES
+from pointdrift.data.npz import write_arrays
+from pointdrift.data.readers.cloudsets import WRITTEN_SUFFIXES
 from pointdrift.errors import InputError
 from pointdrift.files import write_text
 from pointdrift.models.storage import save_tensors

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pointdrift.cli.outputs import Outputs
 from pointdrift.errors import InputError
-from pointdrift.outputs import Outputs
 
 
 def plan(folder, shapes, inputs=(), overwrite=False):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pointdrift.errors import InputError
 from pointdrift.files import PROJECT
 from pointdrift.settings import load_settings
-from pointdrift.settings_file import read_settings_file
+from pointdrift.workflow.settings_file import read_settings_file
 
 CLEAN = "name: mine\ndiffpcg:\n  data: C:\\new\\shapes\n  steps: 10\n"
 

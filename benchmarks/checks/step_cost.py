@@ -11,11 +11,11 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
-from pointdrift.models.diffpcg import untrained
-from pointdrift.training.descent import Learner
-from pointdrift.training.feed import Feed
-from pointdrift.training.objective import Objective
+from pointdrift.models.shape_model import untrained
+from pointdrift.training.batches import BatchSampler
 from pointdrift.training.recipes import recipe
+from pointdrift.training.shapes import objective
+from pointdrift.training.trainer import Trainer
 
 
 class OperatorCounter(TorchDispatchMode):
@@ -30,13 +30,13 @@ class OperatorCounter(TorchDispatchMode):
 
 def main(ode_steps: int) -> None:
     chosen = recipe("cnf", "full")
-    model = untrained(chosen.blueprint, 0, {})
+    model = untrained(chosen.config, 0, {})
     clouds = np.random.default_rng(0).standard_normal((64, 2048, 3), dtype=np.float32)
-    objective = Objective(model, chosen, Feed([clouds], False, model.device), "y")
-    objective.cnf.steps, learner, evaluations = ode_steps, Learner(model, chosen.descent), []
+    loss = objective(model, chosen, BatchSampler([clouds], False, model.device), "y")
+    model.prior.ode_steps, trainer, evaluations = ode_steps, Trainer(model, chosen.optimiser), []
     model.prior.field.register_forward_hook(lambda *_: evaluations.append(None))
     with FlopCounterMode(display=False) as flops, OperatorCounter() as operators:
-        learner.update(objective(torch.Generator())["loss"])
+        trainer.update(loss(torch.Generator())["loss"])
     print(f"{len(evaluations)} field evaluations, {operators.calls:,} operator calls", end=", ")
     print(f"{flops.get_total_flops() / 1e9:.0f} GFLOP of matrix products and convolutions")
 

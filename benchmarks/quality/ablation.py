@@ -17,55 +17,38 @@ import numpy as np
 import torch
 
 import pointdrift
-from pointdrift.data.cloudsets import read_shapes
+from pointdrift.data.readers.cloudsets import read_shapes
 from pointdrift.metrics.copying import copy_test
 from pointdrift.models.devices import choose_device
-from pointdrift.models.diffpcg import ShapeModel, untrained
 from pointdrift.models.encoding import encode
-from pointdrift.models.generation import reconstruct, sample
+from pointdrift.models.shape_model import ShapeModel, untrained
+from pointdrift.sampling.generation import reconstruct, sample
 from pointdrift.training.checkpoints import Checkpoints
-from pointdrift.training.descent import descend
-from pointdrift.training.diffpcg import train
-from pointdrift.training.matching import Matching
+from pointdrift.training.flow_matching import Matching
 from pointdrift.training.recipe import Recipe
 from pointdrift.training.recipes import recipe
+from pointdrift.training.shapes import train
+from pointdrift.training.trainer import optimise
 
 SECONDS, SET_ASIDE, RECONSTRUCTED, POINTS = 30, 150, 50, 1024
 TUNED, PAPER = recipe("tuned", "small"), replace(recipe("cnf", "small"), snapshots=0)
-TOKENS = {"tokens": TUNED.blueprint.encoder["tokens"]}
 
 
-def built(**changes: object) -> Recipe:
-    return replace(TUNED, blueprint=replace(TUNED.blueprint, **changes))
-
-
-# fmt: off
-NEURAL = built(
-    denoiser={
-        "kind": "token-denoiser", **TOKENS, "token_width": 64, "heads": 2, "context": 128,
-        "waves": 8, "highest": 24, "width": 128, "depth": 4, "attending": [0, 2],
-    },
-    schedule={"kind": "lognormal", "steps": 200, "median": 0.25, "spread": 1.2}, target="v",
-)
-# fmt: on
 # A step shrinks the weights by the rate times the decay, and that product stays.
 ADAM = replace(
-    TUNED.descent, muon=0, weight_decay=TUNED.descent.weight_decay * TUNED.descent.muon / TUNED.descent.adam
+    TUNED.optimiser,
+    muon=0,
+    weight_decay=TUNED.optimiser.weight_decay * TUNED.optimiser.muon / TUNED.optimiser.adam,
 )
 RETRAINED = {
-    "A neural denoiser that attends to the tokens": replace(
-        NEURAL, points=128, witnesses=512, kl_weight=1e-5
-    ),
-    "An encoder without places": built(encoder={"kind": "token-encoder", **TOKENS, "waves": 5, "width": 64}),
     "Unlikely points not faded out": replace(TUNED, margin=math.inf),
     "No stretching": replace(TUNED, stretch=0),
-    "Adam alone, with the same weight decay": replace(TUNED, descent=ADAM),
+    "Adam alone, with the same weight decay": replace(TUNED, optimiser=ADAM),
     "`cnf`": PAPER,
 }
 RESAMPLED = {
     "Independent starting points": {"even_start": False},
     "DDIM": {"sampler": "ddim"},
-    "Faint Gaussians kept": {"faintest": 0},
 }
 
 
@@ -73,25 +56,28 @@ def trained(chosen: Recipe, shapes: np.ndarray, folder: Path) -> ShapeModel:
     """For about SECONDS, going by a short trial. A prior that is fitted afterwards comes on top."""
 
     def run(attempt: Recipe, steps: int) -> tuple[ShapeModel, float]:
-        attempt = replace(attempt, descent=replace(attempt.descent, steps=steps))
+        attempt = replace(attempt, optimiser=replace(attempt.optimiser, steps=steps))
         saving = {"checkpoint_folder": folder, "checkpoint_seconds": math.inf}
         model, outcome = train(attempt, [shapes], {"up": "y"}, seed=0, device=torch.device("cpu"), **saving)
         return model, outcome.seconds / steps
 
-    trial = replace(chosen, afterwards=None, blueprint=replace(chosen.blueprint, prior=None))
-    return run(chosen, round(SECONDS / run(trial if chosen.afterwards else chosen, 75)[1]))[0]
+    trial = replace(chosen, prior_stage=None, config=replace(chosen.config, prior=None))
+    return run(chosen, round(SECONDS / run(trial if chosen.prior_stage else chosen, 75)[1]))[0]
 
 
 def models(shapes: np.ndarray, folder: Path) -> Iterator[tuple[str, ShapeModel]]:
     yield "`tuned`", (tuned := trained(TUNED, shapes, folder))
     for name, changes in RESAMPLED.items():
         changed = copy.deepcopy(tuned)
-        changed.blueprint = replace(tuned.blueprint, **changes)
+        changed.config = replace(tuned.config, **changes)
         yield name, changed
-    tuned.prior = untrained(TUNED.blueprint, 0, {}).prior
+    changed = copy.deepcopy(tuned)
+    changed.denoiser.min_weight = 0
+    yield "Faint Gaussians kept", changed
+    tuned.prior = untrained(TUNED.config, 0, {}).prior
     matching = Matching(tuned.prior, encode(tuned, shapes))
     yield "No flow: the latents' own Gaussian", tuned
-    descend(tuned.prior, matching, TUNED.afterwards, 0, Checkpoints(folder, "unguarded", math.inf))
+    optimise(tuned.prior, matching, TUNED.prior_stage, 0, Checkpoints(folder, "unguarded", math.inf))
     yield "A flow of full width, with no guard against copying", tuned
     for name, chosen in RETRAINED.items():
         yield name, trained(chosen, shapes, folder)

@@ -2,13 +2,15 @@
 
 import errno
 import filecmp
+import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pointdrift.errors import InputError
 
@@ -87,10 +89,17 @@ def folder_name(label: str) -> str:
     return re.sub(unsafe, lambda found: f"%{ord(found[0]):02X}", label)
 
 
-def require_version(path: StrPath, found: int, newest: int) -> None:
-    """Refuse a stored file whose format is newer than this release reads."""
-    if found > newest:
+def versioned(version: int, fields: Mapping[str, Any], **options: Any) -> str:
+    """The JSON that a stored file describes itself by. `options` go to `json.dumps`."""
+    return json.dumps({"format_version": version, **fields}, **options)
+
+
+def read_versioned(path: StrPath, text: str | bytes, newest: int) -> tuple[int, dict[str, Any]]:
+    """Undo `versioned`, unless the format is newer than this release reads."""
+    fields = dict(json.loads(text))
+    if (version := fields.pop("format_version")) > newest:
         raise InputError(
-            f"{path}: written in format version {found}, and this pointdrift reads up to {newest}. "
+            f"{path}: written in format version {version}, and this pointdrift reads up to {newest}. "
             "Upgrade pointdrift."
         )
+    return version, fields

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pointdrift.files import folder_name
-from pointdrift.progress import log
+from pointdrift.runtime.progress import log
 
 #: Set in a job that was given a GPU, which then may not fall back to the CPU.
 GIVEN = "POINTDRIFT_JOB_GPU"

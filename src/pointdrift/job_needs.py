@@ -54,5 +54,9 @@ def other_minutes(size: str, inputs: Iterable[str], attempt: int) -> int:
 
 def _stored_megabytes(paths: Iterable[str]) -> float:
     """An input that is not made yet raises FileNotFoundError, on which Snakemake asks again later."""
-    files = {file for path in map(Path, paths) for file in (path.iterdir() if path.is_dir() else [path])}
+    # A prepared category's file stands for its folder.
+    inputs = (
+        path.parent if path.name == "category.json" and path.exists() else path for path in map(Path, paths)
+    )
+    files = {file for path in inputs for file in (path.iterdir() if path.is_dir() else [path])}
     return sum(file.stat().st_size for file in files) / 1e6

@@ -1,6 +1,5 @@
 """Parquet files that carry a format version and notes on what made them."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,16 +8,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pointdrift.errors import InputError
-from pointdrift.files import StrPath, atomic, require_version
+from pointdrift.files import StrPath, atomic, read_versioned, versioned
 
 FORMAT_VERSION = 1
 _KEY = b"pointdrift"
 
 
-def write_parquet(path: StrPath, frame: pd.DataFrame, notes: Mapping[str, Any] | None = None) -> None:
-    """Write `frame` atomically. `notes` is JSON, kept in the schema's metadata."""
+def write_parquet(path: StrPath, frame: pd.DataFrame, metadata: Mapping[str, Any] | None = None) -> None:
+    """Write `frame` atomically. `metadata` is JSON, kept in the schema's metadata."""
     table = pa.Table.from_pandas(frame, preserve_index=False)
-    header = json.dumps({"format_version": FORMAT_VERSION, "notes": dict(notes or {})})
+    header = versioned(FORMAT_VERSION, {"notes": dict(metadata or {})})
     # Coordinates hardly repeat, so a dictionary only costs time.
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     with atomic(path) as scratch:
@@ -31,6 +30,5 @@ def read_parquet(path: StrPath, data: bytes | None = None) -> tuple[pd.DataFrame
         table = pq.ParquetFile(path if data is None else pa.BufferReader(data)).read()
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path}: cannot be read as Parquet ({error}). Write the file again.") from error
-    header = json.loads((table.schema.metadata or {}).get(_KEY, "{}"))
-    require_version(path, header.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
-    return table.to_pandas(), header.get("notes", {})
+    header = (table.schema.metadata or {}).get(_KEY)
+    return table.to_pandas(), read_versioned(path, header, FORMAT_VERSION)[1]["notes"] if header else {}

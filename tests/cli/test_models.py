@@ -8,9 +8,9 @@ from typer.testing import CliRunner
 import pointdrift
 from pointdrift.cli.main import app
 from pointdrift.errors import InputError
-from pointdrift.models.diffpcg import save_model
-from pointdrift.training.diffpcg import train
+from pointdrift.models.shape_model import save_model
 from pointdrift.training.recipes import recipe
+from pointdrift.training.shapes import train
 
 CENTER = np.array([500.0, -200.0, 0.0])
 
@@ -24,7 +24,7 @@ def slab(length, seed):
 def model(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     shapes = np.stack([slab(length, seed) for seed, length in enumerate(np.linspace(10, 60, 24))])
-    about = {"up": "y", "category": "slab", "source": "a test"}
+    metadata = {"up": "y", "category": "slab", "source": "a test"}
     options = {
         "seed": 0,
         "device": torch.device("cpu"),
@@ -33,7 +33,7 @@ def model(request, tmp_path_factory):
     }
     save_model(
         folder / "model.safetensors",
-        train(recipe(request.param, "small", 200), [shapes], about, **options)[0],
+        train(recipe(request.param, "small", 200), [shapes], metadata, **options)[0],
     )
     return folder / "model.safetensors"
 

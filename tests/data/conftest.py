@@ -75,7 +75,7 @@ class Handler(BaseHTTPRequestHandler):
 def serve(monkeypatch):
     """Start a server on loopback."""
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
-    monkeypatch.setattr("pointdrift.data.download.PAUSES", (0, 0))
+    monkeypatch.setattr("pointdrift.data.sources.download.PAUSES", (0, 0))
     servers = []
 
     def start(files, faults=(), ranges=True, headers=None):

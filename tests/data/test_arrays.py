@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from pointdrift.data.arrays import load_arrays, read_stacks
-from pointdrift.data.cloudsets import read_cloud_set, read_samples
+from pointdrift.data.readers.arrays import load_arrays, read_stacks
+from pointdrift.data.readers.cloudsets import read_cloud_set, read_samples
 from pointdrift.data.validation import as_clouds
 from pointdrift.errors import InputError
 
@@ -175,7 +175,7 @@ def test_an_hdf5_file_that_declares_too_much_is_refused_in_little_memory(
 
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.create_dataset("points", shape, "f4", **options)[:written] = 1
-    code = "from pointdrift.data.cloudsets import read_cloud_set; read_cloud_set('a.h5')"
+    code = "from pointdrift.data.readers.cloudsets import read_cloud_set; read_cloud_set('a.h5')"
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True
     )

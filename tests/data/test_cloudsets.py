@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from pointdrift.data.cloudsets import find_cloud_set, read_cloud_set, write_cloud_set
+from pointdrift.data.readers.cloudsets import find_cloud_set, read_cloud_set, write_cloud_set
 from pointdrift.errors import InputError
 
 CLOUDS = np.random.default_rng(0).normal(size=(12, 20, 3))
@@ -107,7 +107,8 @@ def test_finding_a_categorys_set(tree):
 def test_planning_and_numpy_files_need_no_heavy_import(tmp_path):
     np.save(tmp_path / "a.npy", CLOUDS)
     code = (
-        "import sys, pointdrift.data.plan, pointdrift.data.cloudsets as sets; sets.read_cloud_set('a.npy');"
+        "import sys, pointdrift.data.plan, pointdrift.data.readers.cloudsets as sets;"
+        "sets.read_cloud_set('a.npy');"
         "print({'torch', 'numba', 'pandas', 'trimesh', 'h5py', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "set()\n"

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from requests.adapters import HTTPAdapter
 
-from pointdrift.data.fetch import fetch
-from pointdrift.data.sources import SOURCES
+from pointdrift.data.sources.catalogue import SOURCES
+from pointdrift.data.sources.fetch import fetch
 from pointdrift.errors import InputError
 
 TOKEN = "hf_madeUpForThisTest"

@@ -1,7 +1,7 @@
 import pytest
 
-from pointdrift.data.layout import file_layout
 from pointdrift.data.names import SYNSET_OF, choose_category
+from pointdrift.data.readers.layout import file_layout
 from pointdrift.errors import InputError
 
 LAYOUTS = {

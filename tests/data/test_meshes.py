@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pointdrift.data.clouds import parse_cloud
-from pointdrift.data.meshes import parse_mesh
-from pointdrift.data.surface import sample_mesh
+from pointdrift.data.readers.clouds import parse_cloud
+from pointdrift.data.readers.meshes import parse_mesh
+from pointdrift.data.readers.surface import sample_mesh
 from pointdrift.errors import InputError
 
 BALL = trimesh.creation.icosphere(1)

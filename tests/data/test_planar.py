@@ -23,7 +23,7 @@ def test_the_split_loses_nothing_and_leaks_nothing_even_with_repeated_rows(count
     assert len(data.train) == int(0.9 * count) * repeats and len(data.held_out)
     assert not rows(data.train) & rows(data.held_out)
     np.testing.assert_allclose([both.mean(axis=0), both.std(axis=0)], [[0, 0], [1, 1]], atol=1e-9)
-    restored = both * data.notes["scale"] + data.notes["center"]
+    restored = both * data.metadata["scale"] + data.metadata["center"]
     np.testing.assert_allclose(np.sort(restored, axis=0), np.sort(given_points, axis=0))
 
 
@@ -31,8 +31,8 @@ def test_as_published_pools_the_axes_and_trains_on_every_test_point():
     data = prepare(points(), {}, as_published=True)
     assert (len(data.train), len(data.held_out), data.copies) == (766, 86, 1)
     assert rows(data.held_out) <= rows(data.train)
-    assert data.notes["scale"] == pytest.approx([points().std(ddof=1)] * 2)
-    assert data.notes["center"] == pytest.approx([points().mean()] * 2)
+    assert data.metadata["scale"] == pytest.approx([points().std(ddof=1)] * 2)
+    assert data.metadata["center"] == pytest.approx([points().mean()] * 2)
 
 
 def test_a_level_line_stays_level():
@@ -51,4 +51,4 @@ def test_round_trip(tmp_path):
     back = load_planar(tmp_path / "data.parquet")
     np.testing.assert_array_equal(back.train, data.train)
     np.testing.assert_array_equal(back.held_out, data.held_out)
-    assert (back.copies, back.notes) == (6, data.notes)
+    assert (back.copies, back.metadata) == (6, data.metadata)

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 import trimesh
 
-from pointdrift.data.containers import repack
 from pointdrift.data.plan import Points, Shapes, distinct_points
 from pointdrift.data.prepare import DamagedArchive, prepare
 from pointdrift.data.prepared import Category, open_prepared
+from pointdrift.data.readers.containers import repack
 from pointdrift.data.references import choose_references
 from pointdrift.data.splits import official_split, splits_within
 from pointdrift.errors import InputError

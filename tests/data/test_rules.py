@@ -68,8 +68,8 @@ def test_a_users_files_with_odd_names_and_a_later_edit(run, tree, tmp_path):
     tree({"t.csv": TABLE}, "tables")
     injected = {"datasets": [{"name": "<b>x</b>", "file": "tables/t.csv"}]}
     run(data.name, names, injected=injected)
-    frame, notes = read_parquet(only(tmp_path, "points/*"))
-    assert (frame.shape, notes) == ((12, 2), {"name": "<b>x</b>", "source": "t.csv"})
+    frame, metadata = read_parquet(only(tmp_path, "points/*"))
+    assert (frame.shape, metadata) == ((12, 2), {"name": "<b>x</b>", "source": "t.csv"})
     found = open_prepared(only(tmp_path, "prepared/*/a*/y-*"))
     assert (found.name, found.source, found.splits["train"].shape) == (names[0], data.name, (9, 4096, 3))
     assert "Nothing to be done" in run(data.name, names, injected=injected)

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointdrift.data.clouds import parse_cloud
-from pointdrift.data.cloudsets import read_cloud_set
-from pointdrift.data.datasaurus import packaged_datasaurus
-from pointdrift.data.sources import DATASAURUS
-from pointdrift.data.text_points import read_planar
+from pointdrift.data.readers.clouds import parse_cloud
+from pointdrift.data.readers.cloudsets import read_cloud_set
+from pointdrift.data.readers.text_points import read_planar
+from pointdrift.data.sources.catalogue import DATASAURUS
+from pointdrift.data.sources.datasaurus import packaged_datasaurus
 from pointdrift.errors import InputError
 
 POINTS = (np.random.default_rng(0).normal(size=(40, 2)) * 30).round(4)
@@ -127,7 +127,7 @@ def test_limits(tmp_path, monkeypatch):
         file.truncate(2**31)
     with pytest.raises(InputError, match=r"2\.0 GiB"):
         read_planar(tmp_path / "huge.csv")
-    monkeypatch.setattr("pointdrift.data.text_points.MOST_PLANAR_POINTS", 39)
+    monkeypatch.setattr("pointdrift.data.readers.text_points.MOST_PLANAR_POINTS", 39)
     with pytest.raises(InputError, match="more than 39 points"):
         read(tmp_path, CLEAN)
 

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -11,9 +9,9 @@ from scipy.stats import multivariate_normal
 from pointdrift.diffusion.mixture import Mixture
 from pointdrift.diffusion.optimal import optimal_noise
 from pointdrift.diffusion.samplers import multistep
-from pointdrift.models.diffpcg import untrained
-from pointdrift.models.generation import sample
-from pointdrift.models.noise import even_normal, streams_for
+from pointdrift.models.shape_model import untrained
+from pointdrift.sampling.generation import sample
+from pointdrift.sampling.noise import even_normal, streams_for
 from pointdrift.training.recipes import recipe
 
 quick = settings(max_examples=20, deadline=None, derandomize=True)
@@ -115,10 +113,10 @@ def test_the_tuned_sampler_draws_each_component_with_its_weight_and_size():
     sizes = torch.tensor([0.2, 0.1, 0.03])
     factors = sizes.diag()[..., None, None].expand(3, 3, 1, 2)
     mixture = Mixture(means, factors, torch.tensor([[0.8, 0.2]]).log())
-    model = untrained(recipe("tuned", "medium").blueprint, 0, {})
+    model = untrained(recipe("tuned", "medium").config, 0, {})
     *_, last = multistep(
         lambda noisy, t: mixture.noise(noisy, model.schedule.alpha_bar[t].item()),
-        model.schedule.strided(model.blueprint.sampler_steps),
+        model.schedule.strided(model.config.sampler_steps),
         lambda: even_normal(streams_for(0, [0], 0, model.device), 4096, 3),
     )
     first = last.x[0][last.x[0, :, 0] < 0.5]
@@ -137,9 +135,11 @@ def test_a_faint_component_is_as_good_as_absent(seed, alpha_bar):
     torch.testing.assert_close(found, kept.noise(noisy, alpha_bar), atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("changes", "strays"), [({}, False), ({"faintest": 0}, True)])
-def test_tuned_samples_have_no_strays_from_faint_gaussians(changes, strays):
-    model = untrained(replace(recipe("tuned", "small").blueprint, **changes), 0, {}).requires_grad_(False)
+@pytest.mark.parametrize(("all_drawn", "strays"), [(False, False), (True, True)])
+def test_tuned_samples_have_no_strays_from_faint_gaussians(all_drawn, strays):
+    model = untrained(recipe("tuned", "small").config, 0, {}).requires_grad_(False)
+    if all_drawn:
+        model.denoiser.min_weight = 0
     model.denoiser.places.zero_()
     x, *_, half_log_weight = model.denoiser.usual[:, 0, :, 0]
     x.fill_(2)

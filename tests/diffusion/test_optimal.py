@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
 from pointdrift.diffusion.optimal import log_density, optimal_noise
+from pointdrift.diffusion.schedule import linear
+from pointdrift.measure.injected.fields import published_denoiser
 
 
 def clouds(dimensions, seed=0):
@@ -42,4 +44,5 @@ def test_unsquared_weights_are_eq_11_as_printed():
     data, x = torch.tensor([[0.0, 0.0], [4.0, 0.0]]), torch.zeros(1, 2)
     far = np.exp(-2 / 0.75 / 2)  # √ᾱ x_0 is 2 away.
     clean = 4 * far / (1 + far)
-    assert optimal_noise(data, x, 0.25, squared=False)[0, 0].item() == pytest.approx(-0.5 * clean / 0.75**0.5)
+    denoise = published_denoiser(data, linear(1, 0.75, 0.75))
+    assert denoise(x, 1)[0, 0].item() == pytest.approx(-0.5 * clean / 0.75**0.5)

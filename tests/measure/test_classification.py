@@ -2,11 +2,11 @@ import numpy as np
 
 from pointdrift.data.frames import turn_up
 from pointdrift.data.prepared import Category
-from pointdrift.measure.classification import classify
-from pointdrift.models.diffpcg import untrained
+from pointdrift.measure.diffpcg.classification import classify
+from pointdrift.models.shape_model import untrained
 from pointdrift.training.recipes import recipe
 
-MODEL = untrained(recipe("joint", "small").blueprint, 0, {"up": "y"})
+MODEL = untrained(recipe("joint", "small").config, 0, {"up": "y"})
 TALL, LONG = [1, 3, 1], [1, 1, 3]
 
 

@@ -7,11 +7,11 @@ import torch
 from pointdrift.data.planar import prepare
 from pointdrift.diffusion.optimal import optimal_denoiser
 from pointdrift.diffusion.schedule import geometric, linear
-from pointdrift.measure.injected_fields import PublishedAlignment
-from pointdrift.measure.injected_sample import drift_table, sample
-from pointdrift.models.mlp import Design, Mlp
-from pointdrift.training.injected import train
-from pointdrift.training.injected_recipes import Recipe
+from pointdrift.measure.injected.fields import PublishedAlignment
+from pointdrift.measure.injected.sampling import drift_table, sample
+from pointdrift.models.mlp import Mlp, MlpConfig
+from pointdrift.training.planar.fit import train
+from pointdrift.training.planar.recipes import Recipe
 from pointdrift.trajectories.denoising import errors_by_time, prior_gap
 from pointdrift.trajectories.fidelity import fidelity, w2
 
@@ -27,7 +27,7 @@ def tensor(points):
 
 def test_a_denoiser_blind_to_time_has_excess_error_away_from_the_middle():
     data = prepare(ring(1000), {})
-    designs = [Design("fourier", time, "geometric", 0.1, 10) for time in ("sharp", "zero")]
+    designs = [MlpConfig("fourier", time, "geometric", 0.1, 10) for time in ("sharp", "zero")]
     models = [train(data, Recipe(design, rate=4e-3, cosine_decay=True), 200, 0)[0] for design in designs]
     denoisers = [model.denoise for model in models]
     sighted, blind = errors_by_time(
@@ -51,10 +51,10 @@ def test_a_schedule_that_stops_short_has_a_prior_gap_that_no_denoiser_repairs():
 
 def test_a_model_that_memorises_shows_in_the_held_out_scores():
     seen, unseen, schedule = ring(60), ring(60, 1), geometric(25, 0.002, 10)
-    copier, learner = (optimal_denoiser(tensor(points), schedule) for points in (seen, ring(1500, 2)))
+    copier, trainer = (optimal_denoiser(tensor(points), schedule) for points in (seen, ring(1500, 2)))
     copied, learned = (
         fidelity(sample(denoise, schedule, 400, 0)[0][-1].numpy(), seen, unseen)
-        for denoise in (copier, learner)
+        for denoise in (copier, trainer)
     )
     assert copied["memorisation"] > 0.95 and abs(learned["memorisation"]) < 0.35
     assert copied["held_out_gap"] > 3 * learned["held_out_gap"]
@@ -63,7 +63,7 @@ def test_a_model_that_memorises_shows_in_the_held_out_scores():
 
 
 def test_the_drift_table_is_the_drift_that_the_sampler_takes():
-    model = Mlp(Design("fourier", "fourier", "linear", 1e-4, 0.02), 0)
+    model = Mlp(MlpConfig("fourier", "fourier", "linear", 1e-4, 0.02), 0)
     rows = drift_table(model, 3).query("step == 10")
     x, alpha, alpha_bar = (
         tensor(rows[["x", "y"]].values),

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pointdrift.data.datasaurus import packaged_datasaurus
 from pointdrift.data.planar import prepare
+from pointdrift.data.sources.datasaurus import packaged_datasaurus
 from pointdrift.files import PROJECT
-from pointdrift.measure.injected import Study
-from pointdrift.measure.injected_sample import sample_seeds
+from pointdrift.measure.injected.sampling import sample_seeds
+from pointdrift.measure.injected.study import Study
 from pointdrift.report.injected.metrics import as_the_authors_plot
-from pointdrift.training.injected import train_seeds
-from pointdrift.training.injected_recipes import RECIPES
+from pointdrift.training.planar.fit import train_seeds
+from pointdrift.training.planar.recipes import RECIPES
 from pointdrift.trajectories.fidelity import w2
 
 pytestmark = pytest.mark.slow
@@ -23,7 +23,7 @@ FF98 = "fourier-fourier-0.98"
 
 def sampled(data, config, seeds, samples=1000):
     models = train_seeds(data, RECIPES[config], 2000, seeds)[0]
-    return models, *sample_seeds(models, samples, data.notes)
+    return models, *sample_seeds(models, samples, data.metadata)
 
 
 def measured(data, config, seeds):

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from pointdrift.measure import sampling
-from pointdrift.models.diffpcg import untrained
-from pointdrift.models.generation import sample
+from pointdrift.measure.diffpcg import sampling
+from pointdrift.models.shape_model import untrained
+from pointdrift.sampling.generation import sample
 from pointdrift.training.recipes import recipe
 
 
 def test_killed_sampling_keeps_its_finished_blocks(tmp_path, monkeypatch):
-    model, decoded = untrained(recipe("tuned", "small").blueprint, 0, {}), []
+    model, decoded = untrained(recipe("tuned", "small").config, 0, {}), []
 
     def decode(*arguments, decode=sampling.decode):
         decoded.append(arguments[-1].start)

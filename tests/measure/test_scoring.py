@@ -3,7 +3,7 @@ import pytest
 
 from pointdrift import evaluate
 from pointdrift.errors import InputError
-from pointdrift.measure.scoring import require_comparable, score_row
+from pointdrift.measure.diffpcg.scoring import require_comparable, score_row
 from pointdrift.metrics.inputs import matched
 
 

@@ -69,7 +69,7 @@ def test_a_damaged_file_is_ignored(job, damage):
     [
         lambda file: file.write(b"\x08\0\0\0\0\0\0\0{}      "),
         lambda file: np.savez(file, key=np.arange(3)),
-        lambda file: np.savez(file, notes="version 1"),
+        lambda file: np.savez(file, metadata="version 1"),
     ],
     ids=["a model", "arrays", "text"],
 )

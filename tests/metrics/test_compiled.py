@@ -7,7 +7,7 @@ import numba
 import pytest
 
 from pointdrift import chamfer, emd
-from pointdrift.metrics import compiled
+from pointdrift.metrics.kernels import compiled
 
 
 def test_the_cache_stamp_covers_every_file_with_compiled_code():

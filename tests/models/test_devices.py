@@ -8,7 +8,7 @@ import torch
 from pointdrift.errors import InputError
 from pointdrift.models import devices
 from pointdrift.models.devices import choose_device, compiled_on_gpu
-from pointdrift.training.replay import Replayed
+from pointdrift.training.cuda_graph import CudaGraph
 
 no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine where torch finds no GPU")
 GIVEN = ["SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "POINTDRIFT_JOB_GPU"]
@@ -63,7 +63,7 @@ def test_a_cuda_graph_is_told_of_its_generator_only_where_torch_needs_it(monkeyp
     monkeypatch.setattr(torch, "__version__", type(torch.__version__)(version))
     for name in ("Stream", "CUDAGraph"):
         monkeypatch.setattr(torch.cuda, name, Mock)
-    assert Replayed(dict, torch.Generator()).graph.register_generator_state.call_count == calls
+    assert CudaGraph(dict, torch.Generator()).graph.register_generator_state.call_count == calls
 
 
 def test_choosing_a_device_needs_nothing_that_windows_lacks():
@@ -71,7 +71,7 @@ def test_choosing_a_device_needs_nothing_that_windows_lacks():
 import os, sys, torch
 sys.modules["fcntl"] = None
 del os.uname
-import pointdrift.job, pointdrift.models.devices
+import pointdrift.workflow.job, pointdrift.models.devices
 print(pointdrift.models.devices.choose_device("cpu"))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "cpu\n"

@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from pointdrift.data.builtin.generate import builtin_cloud
-from pointdrift.data.cloudsets import CloudSet
 from pointdrift.data.names import BUILTIN_CATEGORIES
+from pointdrift.data.readers.cloudsets import CloudSet
 from pointdrift.errors import InputError
-from pointdrift.models.diffpcg import load_model, untrained
-from pointdrift.models.frames import require_model_frame
-from pointdrift.training.diffpcg import train
+from pointdrift.models.shape_model import load_model, untrained
+from pointdrift.sampling.frames import require_model_frame
 from pointdrift.training.recipes import recipe
+from pointdrift.training.shapes import train
 
 
 def shapes(category, count=2, split="val"):
@@ -32,7 +32,7 @@ def check(model, clouds):
 def airplanes(tmp_path_factory):
     """Like a file of the first release, it knows its training shapes only by their centre and scale."""
     model = trained(shapes("airplane", 40, "train"), 200, tmp_path_factory.mktemp("checkpoints"))
-    del model.about["placement"]
+    del model.metadata["placement"]
     return model
 
 
@@ -69,10 +69,10 @@ def test_sizes_and_places_that_the_model_was_trained_on_are_accepted(tmp_path):
 
 
 def test_a_model_that_normalises_each_shape_accepts_any_units():
-    blueprint, clouds = recipe("joint", "small").blueprint, 764 * shapes("chair") + 5000
-    check(untrained(blueprint, 0, {}), clouds)
+    config, clouds = recipe("joint", "small").config, 764 * shapes("chair") + 5000
+    check(untrained(config, 0, {}), clouds)
     with pytest.raises(InputError, match="other units"):
-        check(untrained(replace(blueprint, normalise="pooled"), 0, {}), clouds)
+        check(untrained(replace(config, normalise="pooled"), 0, {}), clouds)
 
 
 @pytest.mark.parametrize("name", ["cnf", "tokens", "mixture"])

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from pointdrift.models.mlp import Mlp, load_models, save_models
-from pointdrift.training.injected_recipes import RECIPES
+from pointdrift.training.planar.recipes import RECIPES
 
 X, T = torch.tensor([[0.3, -1.2], [2.0, 0.5]]), torch.tensor([1, 50])
 
@@ -32,7 +32,7 @@ def test_the_tuned_frequencies_run_from_1_to_32():
 def test_a_saved_model_brings_its_own_frequencies(config, tmp_path):
     models = [Mlp(RECIPES[config].design, seed) for seed in (7, 8)]
     save_models(tmp_path / "model.safetensors", models, {"name": "dino"})
-    loaded, notes = load_models(tmp_path / "model.safetensors")
-    assert notes == {"name": "dino"}
+    loaded, metadata = load_models(tmp_path / "model.safetensors")
+    assert metadata == {"name": "dino"}
     for before, after in zip(models, loaded, strict=True):
         assert torch.equal(before.denoise(X, 9), after.denoise(X, 9))

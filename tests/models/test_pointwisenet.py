@@ -3,8 +3,8 @@ import pytest
 import torch
 from scipy.spatial import cKDTree
 
-from pointdrift.models.diffpcg import untrained
 from pointdrift.models.pointwisenet import STN, VLAD, nearest_anchors, vlad
+from pointdrift.models.shape_model import untrained
 from pointdrift.training.recipes import recipe
 
 
@@ -51,7 +51,7 @@ def test_the_stn_starts_as_the_identity_and_stays_rigid():
 
 
 def test_a_prediction_depends_on_time_latent_and_anchors_but_not_on_the_point_count():
-    denoiser = shaken(untrained(recipe("cnf", "small").blueprint, 0, {}).denoiser)
+    denoiser = shaken(untrained(recipe("cnf", "small").config, 0, {}).denoiser)
     points, time, latent = torch.randn(1, 400, 3), torch.tensor([0.3]), torch.randn(1, 32)
     output = denoiser(points, time, latent)
     torch.testing.assert_close(denoiser(points[:, :100], time, latent), output[:, :100], atol=1e-3, rtol=1e-3)

@@ -2,7 +2,8 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal
 
-from pointdrift.models.priors import CNFPrior, Evaluations, gaussian_log_density
+from pointdrift.models.cnf import CNFPrior, Evaluations
+from pointdrift.models.priors import gaussian_log_density
 
 
 def bent(latent):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy.interpolate import RegularGridInterpolator
 from scipy.stats import binned_statistic_dd
 
-from pointdrift.models.diffpcg import untrained
 from pointdrift.models.pvcnn import read_back, voxelise
+from pointdrift.models.shape_model import untrained
 from pointdrift.training.recipes import recipe
 
 
@@ -29,7 +29,7 @@ def test_reading_back_is_trilinear():
 @pytest.mark.parametrize("variant", ["cnf", "pointnet", "tuned"])
 @given(seed=st.integers(0, 2**31), points=st.integers(2, 300))
 def test_the_encoder_ignores_point_order(variant, seed, points):
-    encoder = untrained(recipe(variant, "small").blueprint, 0, {}).encoder
+    encoder = untrained(recipe(variant, "small").config, 0, {}).encoder
     torch.manual_seed(seed)
     clouds = torch.randn(2, points, 3)
     encoded = encoder(clouds)
@@ -38,5 +38,5 @@ def test_the_encoder_ignores_point_order(variant, seed, points):
 
 
 def test_identical_points_give_a_finite_posterior():
-    model = untrained(recipe("cnf", "small").blueprint, 0, {})
+    model = untrained(recipe("cnf", "small").config, 0, {})
     assert all(part.isfinite().all() for part in model.posterior(torch.full((1, 64, 3), 7.0)))

@@ -13,14 +13,14 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from pointdrift.errors import InputError
-from pointdrift.models.diffpcg import load_model, save_model
-from pointdrift.models.mlp import Design, Mlp, load_models, save_models
+from pointdrift.models.mlp import Mlp, MlpConfig, load_models, save_models
+from pointdrift.models.shape_model import load_model, save_model
 
 STORED = Path(__file__).with_name("stored")
-NAMES = ["cnf", "tokens", "mixture", "2d"]
+NAMES = ["cnf", "mixture", "2d"]
 
 
-def rewritten(source, target, change=lambda tensors, about: None):
+def rewritten(source, target, change=lambda tensors, metadata: None):
     """A copy in format version 1, which has no checksum."""
     with safe_open(source, "pt") as file:
         header = json.loads(file.metadata()["pointdrift"])
@@ -41,7 +41,7 @@ def new(tmp_path_factory):
     folder = tmp_path_factory.mktemp("new")
     for name in NAMES[:-1]:
         save_model(folder / name, load_model(STORED / f"{name}.safetensors"))
-    design = Design("fourier", "zero", "linear", 1e-4, 0.02)
+    design = MlpConfig("fourier", "zero", "linear", 1e-4, 0.02)
     save_models(folder / "2d", [Mlp(design, seed) for seed in (5, 6)], {"source": "données", 1: (2.5,)})
     return folder
 
@@ -88,14 +88,22 @@ def test_a_changed_description_is_refused(new, tmp_path, old, changed, cause):
 @pytest.mark.parametrize(
     ("name", "change", "cause"),
     [
-        ("cnf", lambda tensors, about: tensors.pop("prior.shift"), r"missing the tensor\(s\) prior\.shift"),
-        ("2d", lambda tensors, about: tensors.pop("1.layers.0"), r"missing the tensor\(s\) 1\.layers\.0"),
-        ("cnf", lambda tensors, about: tensors.update(center=torch.ones(2)), r"center has shape \(2,\)"),
-        ("cnf", lambda tensors, about: tensors.update(more=torch.ones(2)), "more .* no such tensor"),
-        ("cnf", lambda tensors, about: about.pop("blueprint"), "'blueprint' is missing"),
-        ("cnf", lambda tensors, about: about["blueprint"]["prior"].update(kind="new"), "'new' is .*unknown"),
-        ("cnf", lambda tensors, about: about["blueprint"].update(latent=-1), "no network"),
-        ("cnf", lambda tensors, about: about["blueprint"].update(sampler_steps=0), "no network"),
+        (
+            "cnf",
+            lambda tensors, metadata: tensors.pop("prior.shift"),
+            r"missing the tensor\(s\) prior\.shift",
+        ),
+        ("2d", lambda tensors, metadata: tensors.pop("1.layers.0"), r"missing the tensor\(s\) 1\.layers\.0"),
+        ("cnf", lambda tensors, metadata: tensors.update(center=torch.ones(2)), r"center has shape \(2,\)"),
+        ("cnf", lambda tensors, metadata: tensors.update(more=torch.ones(2)), "more .* no such tensor"),
+        ("cnf", lambda tensors, metadata: metadata.pop("config"), "'config' is missing"),
+        (
+            "cnf",
+            lambda tensors, metadata: metadata["config"]["prior"].update(kind="new"),
+            "'new' is .*unknown",
+        ),
+        ("cnf", lambda tensors, metadata: metadata["config"].update(latent=-1), "no network"),
+        ("cnf", lambda tensors, metadata: metadata["config"].update(sampler_steps=0), "no network"),
     ],
 )
 def test_tensors_that_do_not_fit_the_description_are_named(new, tmp_path, name, change, cause):
@@ -107,7 +115,7 @@ CAPPED = """
 import os, resource, sys
 from pathlib import Path
 from pointdrift.errors import InputError
-from pointdrift.models.diffpcg import load_model
+from pointdrift.models.shape_model import load_model
 from pointdrift.models.mlp import load_models
 
 memory = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE") + 2**29
@@ -120,13 +128,13 @@ for path in sys.argv[1:]:
         print(error)
 """
 ABSURD = [
-    ("cnf", ["blueprint", "latent"], 10**9, "latent is 1,000,000,000"),
-    ("cnf", ["blueprint", "schedule", "steps"], 10**10, "steps is 10,000,000,000"),
-    ("cnf", ["blueprint", "encoder_points"], 1e12, "encoder_points is 1,000,000,000,000"),
-    ("cnf", ["blueprint", "encoder", "blocks", 0, 1], 2000, "2,000 voxels"),
-    ("cnf", ["blueprint", "denoiser", "anchors"], 60_000, "anchors is 60,000"),
-    ("mixture", ["blueprint", "prior", "width"], 10_000, "far more weights"),
-    ("mixture", ["blueprint", "denoiser", "depth"], 60_000, "far more weights"),
+    ("cnf", ["config", "latent"], 10**9, "latent is 1,000,000,000"),
+    ("cnf", ["config", "schedule", "steps"], 10**10, "steps is 10,000,000,000"),
+    ("cnf", ["config", "encoder_points"], 1e12, "encoder_points is 1,000,000,000,000"),
+    ("cnf", ["config", "encoder", "blocks", 0, 1], 2000, "2,000 voxels"),
+    ("cnf", ["config", "denoiser", "anchors"], 60_000, "anchors is 60,000"),
+    ("mixture", ["config", "prior", "width"], 10_000, "far more weights"),
+    ("mixture", ["config", "denoiser", "depth"], 60_000, "far more weights"),
     ("2d", ["seeds"], 60_000, "far more weights"),
 ]
 
@@ -134,10 +142,10 @@ ABSURD = [
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
 def test_absurd_sizes_are_refused_under_a_cap_on_memory_and_time(new, tmp_path):
     def setting(keys, value):
-        def change(tensors, about):
+        def change(tensors, metadata):
             for key in keys[:-1]:
-                about = about[key]
-            about[keys[-1]] = value
+                metadata = metadata[key]
+            metadata[keys[-1]] = value
 
         return change
 

@@ -6,11 +6,11 @@ from pointdrift.report.animation import SIDE, animate_planar, animate_shape
 from pointdrift.trajectories.store import Trajectories, write_trajectories
 
 
-def store(folder, cloud, notes):
+def store(folder, cloud, metadata):
     """Noise that moves straight to `cloud`."""
     positions = np.linspace(np.random.default_rng(0).normal(size=cloud.shape), cloud, 11)[None]
     write_trajectories(
-        folder / "trajectories.parquet", Trajectories(positions, np.arange(11)[::-1], "seed", notes)
+        folder / "trajectories.parquet", Trajectories(positions, np.arange(11)[::-1], "seed", metadata)
     )
     return folder
 
@@ -25,8 +25,8 @@ def lit_places(path):
 def test_noise_becomes_the_data_in_its_place(tmp_path):
     line = np.linspace([-1.5, 1.5], [0, 1.5], 100)
     save_planar(tmp_path / "data.parquet", Planar(line, line))
-    notes = {"name": "<b>données</b> " * 20, "config": "tuned", "source": "a$b_c.csv"}
-    animate_planar(store(tmp_path / "tuned", line, notes), tmp_path / "a.gif")
+    metadata = {"name": "<b>données</b> " * 20, "config": "tuned", "source": "a$b_c.csv"}
+    animate_planar(store(tmp_path / "tuned", line, metadata), tmp_path / "a.gif")
     first, *_, last = lit_places(tmp_path / "a.gif")
     np.testing.assert_allclose(first.std(axis=0), 1 / 3, rtol=0.25)
     np.testing.assert_allclose([last.min(axis=0), last.max(axis=0)], [[-0.5, 0.5], [0, 0.5]], atol=0.02)
@@ -34,8 +34,8 @@ def test_noise_becomes_the_data_in_its_place(tmp_path):
 
 def test_a_shape_stands_upright_and_turns(tmp_path):
     sheet = np.random.default_rng(0).uniform(-1, 1, (100, 3)) * [1, 0, 2]
-    notes = {"category": "door", "variant": "cnf", "source": "mine", "up": "z"}
-    animate_shape(store(tmp_path, sheet, notes), tmp_path / "a.gif")
+    metadata = {"category": "door", "variant": "cnf", "source": "mine", "up": "z"}
+    animate_shape(store(tmp_path, sheet, metadata), tmp_path / "a.gif")
     widths, heights = np.array([np.ptp(lit, axis=0) for lit in lit_places(tmp_path / "a.gif")[-30:]]).T
     assert heights.min() > 1.2
     assert widths.min() < 0.1 and widths.max() > 0.6

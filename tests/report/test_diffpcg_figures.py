@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pointdrift.data.cloudsets import write_cloud_set
+from pointdrift.data.readers.cloudsets import write_cloud_set
 from pointdrift.files import PROJECT
 from pointdrift.report.diffpcg.curves import training_figure
 from pointdrift.report.diffpcg.galleries import comparison_figure, read_row
@@ -32,7 +32,7 @@ class Inputs(dict):
 @pytest.fixture
 def render(tmp_path, monkeypatch):
     """Run the workflow's script on samples of 64 points, beside references of 24."""
-    monkeypatch.setattr("pointdrift.job.job", nullcontext)
+    monkeypatch.setattr("pointdrift.workflow.job.job", nullcontext)
     samples = np.random.default_rng(0).normal(size=(1, 64, 3))
     files = {name: tmp_path / f"{name}.parquet" for name in ("reference", "ours")}
     write_cloud_set(files["reference"], samples[:, :24], {"category": "mug", "source": "built-in", "up": "y"})

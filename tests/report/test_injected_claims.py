@@ -19,7 +19,7 @@ def seeds(**columns):
     return pd.concat(runs, ignore_index=True)[["seed", *columns]]
 
 
-def as_claimed(datasets=("bullseye",), **notes):
+def as_claimed(datasets=("bullseye",), **metadata):
     def model(dataset, config):
         score = {I0: 3.0, FF98: 1.0}.get(config, 2.0)
         steps = seeds(
@@ -38,8 +38,8 @@ def as_claimed(datasets=("bullseye",), **notes):
             w1_marginal_shuffled=4.0,
         )
         clusters = seeds(k=range(2, 7), unexplained=[0.7, 0.5, 0.35, 0.25, 0.24])
-        about = {"name": dataset, "config": config, "source": "Datasaurus", "epochs": 2000} | notes
-        return Diagnostics(steps, pd.DataFrame(), clusters, summary, about)
+        about_run = {"name": dataset, "config": config, "source": "Datasaurus", "epochs": 2000} | metadata
+        return Diagnostics(steps, pd.DataFrame(), clusters, summary, about_run)
 
     return {dataset: {config: model(dataset, config) for config in CONFIGS} for dataset in datasets}
 

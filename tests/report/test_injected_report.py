@@ -4,12 +4,12 @@ import pytest
 
 from pointdrift.data.planar import prepare
 from pointdrift.files import PROJECT
-from pointdrift.measure.injected import Study
-from pointdrift.measure.injected_sample import sample_seeds
+from pointdrift.measure.injected.sampling import sample_seeds
+from pointdrift.measure.injected.study import Study
 from pointdrift.report.injected.metrics import save_metrics
-from pointdrift.report.trajectories_clouds import viewed
-from pointdrift.training.injected import train_seeds
-from pointdrift.training.injected_recipes import RECIPES
+from pointdrift.report.trajectories.clouds import viewed
+from pointdrift.training.planar.fit import train_seeds
+from pointdrift.training.planar.recipes import RECIPES
 
 FF98 = "fourier-fourier-0.98"
 
@@ -25,10 +25,10 @@ def test_the_camera_keeps_up_up_and_mirrors_nothing(up):
 
 @pytest.mark.parametrize(("source", "as_published"), [("Datasaurus", True), ("dino.csv", False)])
 def test_the_table_has_each_seeds_own_figures_and_keeps_printed_ones_apart(tmp_path, source, as_published):
-    notes = {"name": "dino", "source": source, "config": FF98, "epochs": 1}
-    data = prepare(np.random.default_rng(0).uniform(size=(20, 2)), notes, as_published=as_published)
+    metadata = {"name": "dino", "source": source, "config": FF98, "epochs": 1}
+    data = prepare(np.random.default_rng(0).uniform(size=(20, 2)), metadata, as_published=as_published)
     models = train_seeds(data, RECIPES[FF98], 1, 2)[0]
-    run, means = sample_seeds(models, 20, data.notes)
+    run, means = sample_seeds(models, 20, data.metadata)
     found = Study(data, 20).diagnostics(models, run, means.positions)
     printed = pd.read_csv(PROJECT / "resources" / "printed" / "injected.csv")
     save_metrics([tmp_path / "table.csv", tmp_path / "table.md"], {"dino": {FF98: found}}, printed)

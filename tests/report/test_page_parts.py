@@ -9,11 +9,11 @@ import pandas as pd
 from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
+from pointdrift.report.page.planning import CAPTIONS, command, favourite, settings_arguments
 
 from pointdrift.files import PROJECT
 from pointdrift.report.page import embed
 from pointdrift.report.page.contents import sections
-from pointdrift.report.page.planning import CAPTIONS, command, favourite, settings_arguments
 from pointdrift.report.table import Block, save_table
 
 

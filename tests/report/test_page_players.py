@@ -30,10 +30,10 @@ def walk(*shape):
 def dataset(tmp_path_factory):
     """At the default run's size, with a drift towards (1, 0)."""
     folder, times = tmp_path_factory.mktemp("dino"), np.arange(51)[::-1]
-    notes = {"name": "dino", "source": "Datasaurus", "epochs": 1, "as_published": False}
-    save_planar(folder / "data.parquet", Planar(np.eye(2), np.eye(2), notes=notes))
+    metadata = {"name": "dino", "source": "Datasaurus", "epochs": 1, "as_published": False}
+    save_planar(folder / "data.parquet", Planar(np.eye(2), np.eye(2), metadata=metadata))
     write_trajectories(
-        folder / "a/trajectories.parquet", Trajectories(walk(1, 51, 1000, 2), times, "seed", notes)
+        folder / "a/trajectories.parquet", Trajectories(walk(1, 51, 1000, 2), times, "seed", metadata)
     )
     ticks = np.linspace(-3, 3, 25)
     drift = pd.MultiIndex.from_product([range(50), ticks, ticks], names=["step", "x", "y"]).to_frame(False)
@@ -43,9 +43,9 @@ def dataset(tmp_path_factory):
 
 
 def category(folder, positions, up="y"):
-    notes = {"category": "chair", "source": "mine", "size": "small", "variant": "cnf", "up": up}
+    metadata = {"category": "chair", "source": "mine", "size": "small", "variant": "cnf", "up": up}
     times = np.arange(positions.shape[1])[::-1]
-    write_trajectories(folder / "cnf/trajectories.parquet", Trajectories(positions, times, "shape", notes))
+    write_trajectories(folder / "cnf/trajectories.parquet", Trajectories(positions, times, "shape", metadata))
     return folder
 
 

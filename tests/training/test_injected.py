@@ -7,9 +7,9 @@ from torch.nn.utils import clip_grad_norm_, parameters_to_vector
 
 from pointdrift.data.planar import prepare
 from pointdrift.models.mlp import Mlp
-from pointdrift.training.injected import _shuffled, train, train_seeds
-from pointdrift.training.injected_kernel import fit
-from pointdrift.training.injected_recipes import RECIPES
+from pointdrift.training.planar.fit import _shuffled, train, train_seeds
+from pointdrift.training.planar.kernel import fit
+from pointdrift.training.planar.recipes import RECIPES
 
 DATA = prepare(np.random.default_rng(0).uniform(size=(142, 2)), {})
 

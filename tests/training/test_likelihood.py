@@ -6,13 +6,12 @@ import pytest
 import torch
 
 from pointdrift.errors import InputError
-from pointdrift.models.priors import CNFPrior
-from pointdrift.training import likelihood
+from pointdrift.models import cnf as flow
+from pointdrift.models.cnf import FEWEST_STEPS, TOLERANCE, CNFPrior
 from pointdrift.training.checkpoints import Checkpoints
-from pointdrift.training.descent import descend
-from pointdrift.training.likelihood import FEWEST_STEPS, TOLERANCE, Likelihood
-from pointdrift.training.recipe import Descent
+from pointdrift.training.recipe import OptimiserConfig
 from pointdrift.training.recipes import recipe
+from pointdrift.training.trainer import optimise
 
 LATENT, THICKNESS = 16, 0.03
 ENTROPY = LATENT / 2 * math.log(2 * math.pi * math.e) + (LATENT - 2) * math.log(THICKNESS)
@@ -25,16 +24,19 @@ def latents(count, random):
 
 def fit(folder, guarded=True):
     torch.manual_seed(0)
-    cnf = Likelihood(CNFPrior(LATENT, 32, gain=True))
+    cnf = CNFPrior(LATENT, 32, gain=True)
     weight = recipe("cnf", "medium").jacobian_weight * guarded
 
     def loss(random):
-        log_density, stiffness = cnf(latents(32, random), random)
+        log_density, stiffness = cnf.log_density(latents(32, random), random)
         kl = -log_density.mean() - ENTROPY
         return {"loss": kl + weight * stiffness, "kl": kl}
 
-    descent, checkpoints = Descent(steps=200, adam=1e-2, muon=0.1), Checkpoints(folder, "", seconds=0)
-    return cnf, descend(cnf.prior, loss, descent, 0, checkpoints, cnf=cnf if guarded else None).curves
+    optimiser, checkpoints = (
+        OptimiserConfig(steps=200, adam=1e-2, muon=0.1),
+        Checkpoints(folder, "", seconds=0),
+    )
+    return cnf, optimise(cnf, loss, optimiser, 0, checkpoints, prior=cnf if guarded else None).curves
 
 
 def true_kl(prior):
@@ -45,14 +47,14 @@ def true_kl(prior):
 
 def test_unguarded_training_logs_a_divergence_far_below_the_true_one(tmp_path):
     cnf, curves = fit(tmp_path, guarded=False)
-    assert curves["kl"][-1] < true_kl(cnf.prior) - 5
+    assert curves["kl"][-1] < true_kl(cnf) - 5
 
 
 def test_the_logged_divergence_is_the_true_one(tmp_path):
     cnf, curves = fit(tmp_path)
     assert min(curves["kl"]) > 0
-    assert true_kl(cnf.prior) < 10
-    assert curves["kl"][-1] == pytest.approx(true_kl(cnf.prior), abs=1)
+    assert true_kl(cnf) < 10
+    assert curves["kl"][-1] == pytest.approx(true_kl(cnf), abs=1)
     assert curves["ode_steps"][-1] > FEWEST_STEPS
     assert curves["ode_error"][-1] <= TOLERANCE
 
@@ -64,6 +66,6 @@ def test_a_resumed_run_keeps_its_solver(tmp_path):
 
 
 def test_training_stops_if_no_solver_is_fine_enough(tmp_path, monkeypatch):
-    monkeypatch.setattr(likelihood, "MOST_STEPS", FEWEST_STEPS)
+    monkeypatch.setattr(flow, "MOST_STEPS", FEWEST_STEPS)
     with pytest.raises(InputError, match=r"diverged by step \d+: the CNF's log density is .* off"):
         fit(tmp_path)

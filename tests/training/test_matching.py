@@ -2,11 +2,11 @@ import pytest
 import torch
 
 from pointdrift.models.matched_flow import MatchedFlow
-from pointdrift.training import matching
+from pointdrift.training import flow_matching as matching
 from pointdrift.training.checkpoints import Checkpoints
-from pointdrift.training.descent import descend
-from pointdrift.training.matching import Matching, fit_prior, narrowed, novelty
-from pointdrift.training.recipe import Descent
+from pointdrift.training.flow_matching import Matching, fit_prior, narrowed, novelty
+from pointdrift.training.recipe import OptimiserConfig
+from pointdrift.training.trainer import optimise
 
 
 @torch.no_grad()
@@ -29,7 +29,7 @@ def test_training_finds_two_clusters_and_their_weights(tmp_path):
     latents = 0.2 * torch.randn(1000, 2)
     latents[:250, 0] += 4
     flow = MatchedFlow(2, 32, 2)
-    descend(flow, Matching(flow, latents), Descent(600, 1e-2), 0, Checkpoints(tmp_path, "", 99))
+    optimise(flow, Matching(flow, latents), OptimiserConfig(600, 1e-2), 0, Checkpoints(tmp_path, "", 99))
     first = drawn(flow, 2)[:, 0]
     assert (first > 2).float().mean().item() == pytest.approx(0.25, abs=0.05)
     assert ((first - 2).abs() < 1).float().mean() < 0.04
@@ -39,10 +39,10 @@ def test_fitting_stops_short_of_copying(tmp_path, monkeypatch):
     def fitted(folder):
         torch.manual_seed(0)
         latents, flow = torch.randn(24, 12), MatchedFlow(12, 48, 2)
-        fit_prior(flow, latents, Descent(500, 1e-2), 0, Checkpoints(tmp_path / folder, "", 99))
+        fit_prior(flow, latents, OptimiserConfig(500, 1e-2), 0, Checkpoints(tmp_path / folder, "", 99))
         return novelty(drawn(flow, 12), latents)
 
-    monkeypatch.setattr(matching, "STEPS_A_SHAPE", 100)
+    monkeypatch.setattr(matching, "STEPS_PER_SHAPE", 100)
     kept = fitted("guarded")
     monkeypatch.setattr(matching, "NOVEL", 0)
     assert fitted("unguarded") < 0.2 < 0.6 < kept

@@ -5,7 +5,7 @@ import torch
 from pointdrift.diffusion.optimal import optimal_denoiser
 from pointdrift.diffusion.samplers import SAMPLERS, ancestral
 from pointdrift.diffusion.schedule import geometric
-from pointdrift.models.diffpcg import untrained
+from pointdrift.models.shape_model import untrained
 from pointdrift.training.recipes import recipe
 from pointdrift.trajectories.implied import diagnose_shapes, predictions
 from pointdrift.trajectories.store import Trajectories
@@ -24,13 +24,13 @@ def test_a_planted_error_is_recovered_from_stored_states_in_other_units(sampler)
     )
     center = np.array([5.0, 6.0, 7.0])
     positions, means = (30 * np.stack(part)[None] + center for part in list(zip(*states, strict=True))[1:])
-    notes = {
+    metadata = {
         "sampler": sampler.__name__,
         "alpha_bar": schedule.alpha_bar[::-1],
         "center": center,
         "scale": 30,
     }
-    found = diagnose_shapes(Trajectories(positions, schedule.times[::-1], "shape", notes), means)
+    found = diagnose_shapes(Trajectories(positions, schedule.times[::-1], "shape", metadata), means)
     np.testing.assert_allclose(found.steps["excess_error"], [0.25] + [0] * 7, atol=1e-6)
     assert found.summary["prior_gap"].item() == pytest.approx(6 / 101 / 2, abs=0.01)
     assert (found.summary["noise_displacement"].item() == 0) == (sampler is not ancestral)
@@ -38,10 +38,10 @@ def test_a_planted_error_is_recovered_from_stored_states_in_other_units(sampler)
 
 @pytest.mark.parametrize("variant", ["cnf", "tuned"])
 def test_each_variants_predictions_are_recovered_from_float32_states(variant):
-    model, generator = untrained(recipe(variant, "medium").blueprint, 0, {}), torch.Generator().manual_seed(0)
+    model, generator = untrained(recipe(variant, "medium").config, 0, {}), torch.Generator().manual_seed(0)
     sampler, schedule = (
-        SAMPLERS[model.blueprint.sampler],
-        model.schedule.strided(model.blueprint.sampler_steps),
+        SAMPLERS[model.config.sampler],
+        model.schedule.strided(model.config.sampler_steps),
     )
     made = []
 

@@ -21,7 +21,7 @@ def test_round_trip(tmp_path_factory, shape, group):
     run, back = written(path, shape, group), read_trajectories(path)
     np.testing.assert_array_equal(back.positions, run.positions)
     np.testing.assert_array_equal(back.times, run.times)
-    assert (back.group, back.notes) == (group, run.notes)
+    assert (back.group, back.metadata) == (group, run.metadata)
     assert list(pd.read_parquet(path)) == [group, "point", "step", "t", *"xyz"[: shape[3]]]
 
 

@@ -191,8 +191,8 @@ def test_many_awkwardly_named_data_sets_stay_text_and_can_be_chosen(driver, smok
     results = shutil.copytree(smoke / "results/smoke", tmp_path / "results")
     for number, name in enumerate(NAMES):
         folder = shutil.copytree(results / "injected/dino", results / "injected" / folder_name(name))
-        points, notes = read_parquet(folder / "data.parquet")
-        write_parquet(folder / "data.parquet", points[number::5], {**notes, "name": name})
+        points, metadata = read_parquet(folder / "data.parquet")
+        write_parquet(folder / "data.parquet", points[number::5], {**metadata, "name": name})
     write_page(
         results / "index.html", {folder_name(name): {"overview": "fig3"} for name in NAMES}, ["chair"], []
     )

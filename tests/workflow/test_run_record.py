@@ -8,7 +8,7 @@ import torch
 
 from pointdrift.errors import InputError
 from pointdrift.parquet import write_parquet
-from pointdrift.provenance import complete_run, note_data, start_run, without_secrets
+from pointdrift.workflow.provenance import complete_run, note_data, start_run, without_secrets
 
 
 def read(folder):

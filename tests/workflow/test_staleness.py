@@ -152,7 +152,7 @@ def test_a_damaged_result_is_made_again(copy):
 
 
 def test_a_metrics_code_scores_again_without_training_or_sampling(copy):
-    with copy.edited("src/pointdrift/metrics/auction.py"):
+    with copy.edited("src/pointdrift/metrics/kernels/auction.py"):
         planned = set(copy.plan())
     assert "score_shapes" in planned and not planned & {*TRAINING, "sample_shapes", "injected_sample"}
 

@@ -1,19 +1,17 @@
-import os
+import re
 import sys
 
 from snakemake.io import flag
 
-from pointdrift.code_digest import code_digest
 from pointdrift.errors import InputError
-from pointdrift.files import PROJECT, folder_name
-from pointdrift.reruns import Planner
-from pointdrift.settings import load_settings
-from pointdrift.settings_file import typed_arguments, typed_layers
-
-
-def refuse(message):
-    print(f"error: {message}", file=sys.stderr)
-    sys.exit(2)
+from pointdrift.files import PROJECT
+from pointdrift.runtime.code_digest import code_digest
+from pointdrift.workflow import engine
+from pointdrift.workflow.catalogue import catalogue
+from pointdrift.workflow.data_plan import DataPlan
+from pointdrift.workflow.diffpcg_plan import DiffPcgPlan
+from pointdrift.workflow.injected_plan import InjectedPlan
+from pointdrift.workflow.reruns import Planner
 
 
 def checked(function, *arguments):
@@ -21,77 +19,86 @@ def checked(function, *arguments):
     try:
         return function(*arguments)
     except InputError as error:
-        refuse(error)
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
 
 
-layers = checked(typed_layers, config, workflow.configfiles, workflow.config_settings)
-settings = checked(load_settings, layers, ", ".join(map(str, workflow.configfiles)) or "--config")
-CAPTIONS = str(PROJECT / "workflow" / "report")
-# Scripts and captions read from here what must not rerun a job, such as the time between checkpoints.
-config = {**settings.model_dump(), "captions": CAPTIONS}
+settings = checked(engine.settings_of, workflow, config)
+# Scripts read from here what must not rerun a job, such as the time between checkpoints.
+config = settings.model_dump()
 
 OUT = f"results/{settings.name}"
-CACHE = settings.cache
-ENV = str(PROJECT / "envs" / "environment.yaml")
-PRINTED = str(PROJECT / "resources" / "printed")
-STYLE = str(PROJECT / "resources" / "style.mplstyle")
-
-
-planner = Planner(workflow, config, ancient)
+DATA = DataPlan(settings.cache, settings.injected.datasaurus)
+INJECTED = checked(InjectedPlan, OUT, settings.injected, DATA)
+DIFFPCG = checked(DiffPcgPlan, OUT, settings.diffpcg, DATA)
+CATALOGUE = catalogue(OUT, INJECTED, DIFFPCG)
+PLANNER = Planner(workflow, config, ancient)
 
 
 def needs(*sets, **named):
-    """All of a rule's inputs. Its job then runs only if its record no longer holds: see `pointdrift.reruns`."""
-    inputs = planner.needs(*sets, **named)
+    """All of a job's inputs. It then runs only if its record no longer holds (see `workflow.reruns`)."""
+    inputs = PLANNER.needs(*sets, **named)
     return flag(unpack(inputs), "needs", id(inputs))
 
 
-def script_of(name):
-    if not workflow.is_main_process:
-        return str(PROJECT / "scripts" / f"{name}.py")
-    # Snakemake reruns a job whose script has a newer date, so it is given an old-looking copy.
-    copy = str(workflow.source_path(f"../../scripts/{name}.py"))
-    os.utime(copy, (1, 1))
-    return copy
+def add_rule(name, *, input, output, params={}, script=None, local=False, threads=1, resources={}, where={}):
+    """Declare jobs that run `scripts/<script or name>.py`, with a log, a benchmark and a digest of their code.
+
+    `output` is a file, a list, or files by name. `where` constrains wildcards. A `local` job takes less time
+    than the wait in a cluster's queue, so it runs where Snakemake does.
+    """
+    script = script or name
+    named = output if isinstance(output, dict) else {}
+    plain = [] if named else output if isinstance(output, list) else [output]
+    job = "/".join([name, *re.findall(r"\{\w+\}", [*plain, *named.values()][0])])
+    code = {"code": code_digest(PROJECT / "scripts" / f"{script}.py")} if input else {}
+    path = engine.undated(workflow, str(workflow.source_path(f"../../scripts/{script}.py")), script)
+
+    rule:
+        name:
+            name
+        input:
+            input or [],
+        output:
+            *plain,
+            **named,
+        log:
+            f"{OUT}/logs/{job}.log",
+        benchmark:
+            f"{OUT}/benchmarks/{job}.tsv"
+        wildcard_constraints:
+            **where,
+        localrule: local
+        conda:
+            str(PROJECT / "envs" / "environment.yaml")
+        threads: threads
+        resources:
+            **resources,
+        params:
+            **code,
+            **params,
+        script:
+            path
 
 
-def code(name):
-    """As a parameter, reruns a job when its script or any module behind it changes."""
-    return code_digest(PROJECT / "scripts" / f"{name}.py")
+def files_of(entries):
+    return [f"{OUT}/{file.as_posix()}" for entry in entries for file in entry.exhibit.files]
 
 
-def log_of(job):
-    return f"{OUT}/logs/{job}.log"
-
-
-def benchmark_of(job):
-    return f"{OUT}/benchmarks/{job}.tsv"
-
-
-def captioned(files, caption, category):
-    """Outputs, of which the first goes into Snakemake's report with `workflow/report/<caption>.rst`."""
-    # Snakemake fills no wildcards into a caption's path, so a template includes the right file.
-    text = f"{CAPTIONS}/numbered.jinja" if "{" in caption else f"{CAPTIONS}/{caption}.rst"
-    return [report(files[0], caption=text, category=category), *files[1:]]
-
-
-def figure(name, caption=None):
-    return captioned(
-        [f"{OUT}/figures/{name}.{kind}" for kind in ("png", "svg", "pdf")], caption or name, "Figures"
+def listed_in(section):
+    return files_of(
+        entry for entry in CATALOGUE.values() if entry.listed and entry.exhibit.section == section
     )
 
 
-def table(name):
-    return captioned([f"{OUT}/tables/{name}.{kind}" for kind in ("csv", "md", "tex")], name, "Tables")
-
-
-def files_of(target):
-    """The files of one of the named figures or tables, as a rule's input."""
-    return [f"{file}" for file in (figure if "_fig" in target else table)(target)]
+def favourite(names, wanted):
+    """`wanted` if it is among the names, in any letter case, and otherwise the first."""
+    return min(names, key=lambda name: name.casefold() != wanted)
 
 
 wildcard_constraints:
     dataset="[^/]+",
+    config="[^/]+",
     category="[^/]+",
-    variant="[^/]+",
-    seed=r"\d+",
+    run=DIFFPCG.run_pattern,
+    protocol="[a-z]+",

@@ -1,95 +1,47 @@
-from pointdrift.training.injected_recipes import RECIPES
+from pointdrift.workflow.injected_plan import DIAGNOSTICS
+
+POINTS = f"{INJECTED.out}/{{dataset}}/data.parquet"
+PLANAR = f"{INJECTED.out}/{{dataset}}/{{config}}"
 
 
-include: "injected_common.smk"
-
-
-wildcard_constraints:
-    config="[^/]+",
-
-
-rule injected_split:
+rule injected:
     input:
-        needs(points=lambda wildcards: points_of(DATASETS[wildcards.dataset])),
-    output:
-        f"{INJECTED}/{{dataset}}/data.parquet",
-    log:
-        log_of("injected_split/{dataset}"),
-    benchmark:
-        benchmark_of("injected_split/{dataset}")
-    conda:
-        ENV
-    params:
-        code=code("injected_split"),
-        as_published=settings.injected.as_published,
-    script:
-        script_of("injected_split")
+        listed_in("injected"),
 
 
-rule injected_train:
-    input:
-        needs(data=rules.injected_split.output),
-    output:
-        model=f"{INJECTED}/{{dataset}}/{{config}}/model.safetensors",
-        loss=f"{INJECTED}/{{dataset}}/{{config}}/loss.parquet",
-    log:
-        log_of("injected_train/{dataset}/{config}"),
-    benchmark:
-        benchmark_of("injected_train/{dataset}/{config}")
-    conda:
-        ENV
-    params:
-        code=code("injected_train"),
-        source=planar_source,
-        recipe=lambda wildcards: RECIPES[wildcards.config],
-        epochs=settings.injected.epochs,
-        seeds=settings.injected.seeds,
-    script:
-        script_of("injected_train")
-
-
-rule injected_sample:
-    input:
-        needs(model=rules.injected_train.output.model),
-    output:
-        trajectories=f"{INJECTED}/{{dataset}}/{{config}}/trajectories.parquet",
-        means=f"{INJECTED}/{{dataset}}/{{config}}/means.parquet",
-        drift=f"{INJECTED}/{{dataset}}/{{config}}/drift.parquet",
-    log:
-        log_of("injected_sample/{dataset}/{config}"),
-    benchmark:
-        benchmark_of("injected_sample/{dataset}/{config}")
-    conda:
-        ENV
-    params:
-        code=code("injected_sample"),
-        samples=settings.injected.samples,
-    script:
-        script_of("injected_sample")
-
-
-# One job for all configurations: they share their yardsticks, and the imports cost more than the work.
-rule injected_measure:
-    input:
-        needs(
-            data=rules.injected_split.output[0],
-            models=of_each_config("model.safetensors"),
-            trajectories=of_each_config("trajectories.parquet"),
-            means=of_each_config("means.parquet"),
-        ),
-    output:
-        of_each_config(*(f"{name}.parquet" for name in [*DIAGNOSTICS, "fields", "forward"])),
-    log:
-        log_of("injected_measure/{dataset}"),
-    benchmark:
-        benchmark_of("injected_measure/{dataset}")
-    conda:
-        ENV
-    params:
-        code=code("injected_measure"),
-        samples=settings.injected.samples,
-    script:
-        script_of("injected_measure")
-
-
-include: "injected_figures.smk"
+add_rule(
+    "injected_split",
+    input=needs(points=lambda wildcards: INJECTED.tables[wildcards.dataset]),
+    output=POINTS,
+    params=dict(as_published=INJECTED.settings.as_published),
+    local=True,
+)
+add_rule(
+    "injected_train",
+    input=needs(data=POINTS),
+    output=dict(model=f"{PLANAR}/model.safetensors", loss=f"{PLANAR}/loss.parquet"),
+    params=dict(
+        source=INJECTED.source,
+        recipe=lambda wildcards: INJECTED.recipes[wildcards.config],
+        epochs=INJECTED.settings.epochs,
+        seeds=INJECTED.settings.seeds,
+    ),
+)
+add_rule(
+    "injected_sample",
+    input=needs(model=f"{PLANAR}/model.safetensors"),
+    output={name: f"{PLANAR}/{name}.parquet" for name in ("trajectories", "means", "drift")},
+    params=dict(samples=INJECTED.settings.samples),
+)
+# One job for all configurations. They share their baselines, and the imports cost more than the work.
+add_rule(
+    "injected_measure",
+    input=needs(
+        data=POINTS,
+        models=INJECTED.files("{dataset}", "model.safetensors"),
+        trajectories=INJECTED.files("{dataset}", "trajectories.parquet"),
+        means=INJECTED.files("{dataset}", "means.parquet"),
+    ),
+    output=INJECTED.files("{dataset}", *DIAGNOSTICS, "fields.parquet", "forward.parquet"),
+    params=dict(samples=INJECTED.settings.samples),
+)

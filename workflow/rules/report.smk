@@ -1,88 +1,128 @@
-from pointdrift.report.page.planning import TEMPLATES, favourite, settings_arguments
+from dataclasses import asdict
 
-REPORT_OUTPUTS = [f"{OUT}/index.html", *expand(f"{OUT}/animations/forming_{{space}}.gif", space=["2d", "3d"])]
+from pointdrift.report.page import TEMPLATE_FOLDERS
+from pointdrift.runtime.code_digest import module_digest
+from pointdrift.workflow.provenance import note_data, start_run, without_secrets
+
+LISTED = [entry for entry in CATALOGUE.values() if entry.listed]
+RESULTS, RUN_RECORD, PAGE = files_of(LISTED), f"{OUT}/run.json", f"{OUT}/index.html"
+RECORDED_SETTINGS = without_secrets(settings.model_dump(mode="json"))
+# No input of `record_run`, so that redrawing a figure never fetches or prepares anything.
+config["data"] = PREPARED
+
+#: The models that the players show, and the one in each animation.
+PLANAR_RUNS = {f"{INJECTED.out}/{dataset}": INJECTED.folders(dataset) for dataset in INJECTED.listed}
+SHAPE_RUNS = {f"{DIFFPCG.out}/{category}": DIFFPCG.folders(category) for category in DIFFPCG.categories}
 ANIMATED = {
-    "2d": f"{INJECTED}/{favourite(LISTED, 'dino')}/{favourite([LEAD_CONFIG, *CONFIGS], 'tuned')}",
-    "3d": f"{SHAPES_OUT}/{favourite(CATEGORIES, 'chair')}/{favourite(VARIANTS, 'tuned')}",
+    "2d": INJECTED.folders(favourite(INJECTED.listed, "dino"))[
+        favourite([INJECTED.lead, *INJECTED.configs], "tuned")
+    ],
+    "3d": DIFFPCG.folders(favourite(DIFFPCG.categories, "chair"))[favourite(DIFFPCG.variants, "tuned")],
 }
+ANIMATIONS = [f"{OUT}/animations/forming_{space}.gif" for space in ANIMATED]
 
 
-rule page:
+rule models:
     input:
-        needs(
-            run=RUN_RECORD,
-            results=RESULTS,
-            points=expand(f"{INJECTED}/{{dataset}}/data.parquet", dataset=LISTED),
-            planar=expand(of_each_config("trajectories.parquet", "drift.parquet"), dataset=LISTED),
-            shapes=each("trajectories.parquet", VARIANTS),
-            templates=TEMPLATES,
+        engine.wanted_models(
+            workflow,
+            [
+                *(file for name in INJECTED.listed for file in INJECTED.files(name, "model.safetensors")),
+                *DIFFPCG.models(),
+            ],
+            [file for name in INJECTED.datasets for file in INJECTED.files(name, "model.safetensors")],
         ),
-    output:
-        f"{OUT}/index.html",
-    log:
-        log_of("page"),
-    benchmark:
-        benchmark_of("page")
-    localrule: True
-    conda:
-        ENV
-    params:
-        code=code("page"),
-        datasets={
-            folder: {
-                kind: figure_name(folder, kind)
-                for kind in ("overview", "formation", "process", "drift", "diagnostics")
-            }
-            for folder in LISTED
-        },
-        categories=CATEGORIES,
-        arguments=settings_arguments(workflow.configfiles, typed_arguments(workflow.config_settings)),
-    script:
-        script_of("page")
-
-
-rule animate:
-    input:
-        needs(trajectories=lambda wildcards: f"{ANIMATED[wildcards.space]}/trajectories.parquet"),
-    output:
-        f"{OUT}/animations/forming_{{space}}.gif",
-    log:
-        log_of("animate/{space}"),
-    benchmark:
-        benchmark_of("animate/{space}")
-    wildcard_constraints:
-        space="[23]d",
-    localrule: True
-    conda:
-        ENV
-    params:
-        code=code("animate"),
-    script:
-        script_of("animate")
 
 
 rule animations:
     input:
-        REPORT_OUTPUTS[1:],
+        ANIMATIONS,
 
 
-rule mesh:
-    input:
-        needs(samples=f"{SHAPES_OUT}/{{category}}/{{run}}/samples.parquet"),
-    output:
-        directory(f"{SHAPES_OUT}/{{category}}/{{run}}/meshes"),
-    log:
-        log_of("mesh/{category}/{run}"),
-    benchmark:
-        benchmark_of("mesh/{category}/{run}")
-    conda:
-        ENV
-    params:
-        code=code("mesh"),
-    script:
-        script_of("mesh")
+# Each figure and table that a paper numbers is a target, as is each that is not of one data set or category.
+for stem, entry in CATALOGUE.items():
+    if not entry.exhibit.group or re.fullmatch(r"injected_fig\d", stem):
+
+        rule:
+            name:
+                stem
+            input:
+                files_of([entry]),
 
 
-rule meshes:
-    input:
-        each("meshes", VARIANTS),
+for kind, suffixes, style in (
+    ("figure", ["png", "svg", "pdf"], [str(PROJECT / "resources" / "style.mplstyle")]),
+    ("table", ["csv", "md", "tex"], []),
+):
+    first, *others = [f"{OUT}/{kind}s/{{stem}}.{suffix}" for suffix in suffixes]
+    stems = [stem for stem, entry in CATALOGUE.items() if entry.exhibit.is_table == (kind == "table")]
+    caption = str(PROJECT / "workflow" / "report" / "caption.rst")
+    add_rule(
+        f"make_{kind}",
+        script="draw",
+        input=needs(reads=lambda wildcards: list(CATALOGUE[wildcards.stem].reads), style=style),
+        output=[report(first, caption=caption, category=f"{kind.title()}s"), *others],
+        params=dict(
+            function=lambda wildcards: CATALOGUE[wildcards.stem].qualified_function,
+            function_code=lambda wildcards: module_digest(
+                CATALOGUE[wildcards.stem].qualified_function.split(":")[0]
+            ),
+            arguments=lambda wildcards: CATALOGUE[wildcards.stem].arguments,
+            caption=lambda wildcards: CATALOGUE[wildcards.stem].exhibit.caption,
+        ),
+        where=dict(stem="|".join(map(re.escape, stems))),
+        local=True,
+    )
+
+add_rule(
+    "animate",
+    input=needs(trajectories=lambda wildcards: f"{ANIMATED[wildcards.space]}/trajectories.parquet"),
+    output=f"{OUT}/animations/forming_{{space}}.gif",
+    where=dict(space="[23]d"),
+    local=True,
+)
+add_rule(
+    "record_run",
+    input=needs(results=RESULTS),
+    output=update(RUN_RECORD),
+    params=dict(settings=RECORDED_SETTINGS),
+    local=True,
+)
+add_rule(
+    "page",
+    input=needs(
+        run=RUN_RECORD,
+        results=RESULTS,
+        points=[f"{folder}/data.parquet" for folder in PLANAR_RUNS],
+        drift=[file for dataset in INJECTED.listed for file in INJECTED.files(dataset, "drift.parquet")],
+        trajectories=[
+            f"{folder}/trajectories.parquet"
+            for models in (PLANAR_RUNS | SHAPE_RUNS).values()
+            for folder in models.values()
+        ],
+        templates=sorted(str(file) for folder in TEMPLATE_FOLDERS for file in folder.glob("[a-z]*.*")),
+    ),
+    output=PAGE,
+    params=dict(
+        exhibits=lambda wildcards: [asdict(entry.exhibit) for entry in LISTED],
+        planar=lambda wildcards: PLANAR_RUNS,
+        shapes=lambda wildcards: SHAPE_RUNS,
+        arguments=lambda wildcards: engine.arguments_of(workflow),
+    ),
+    local=True,
+)
+
+
+# These keep the record true in a run of any other target. Snakemake calls them only if there is work to do.
+onstart:
+    checked(start_run, RUN_RECORD, RECORDED_SETTINGS)
+    checked(note_data, RUN_RECORD, PREPARED)  # The page reads it while the run lasts.
+    engine.lift_rate_limit(workflow)
+
+
+onsuccess:
+    checked(note_data, RUN_RECORD, PREPARED)
+
+
+onerror:
+    checked(note_data, RUN_RECORD, PREPARED)

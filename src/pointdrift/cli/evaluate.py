@@ -42,15 +42,15 @@ def evaluate(
     """Score generated point clouds against real ones: MMD, COV, 1-NNA and JSD."""
     os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # Or POT would import torch.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Scoring has threads of its own.
-    from pointdrift.data.cloudsets import read_cloud_set, read_samples
-    from pointdrift.metrics import api
+    from pointdrift.data.readers.cloudsets import read_cloud_set, read_samples
+    from pointdrift.metrics import evaluation
 
     paths = {"samples": samples, "reference": reference} | ({"train": train} if train else {})
     real = read_cloud_set(reference, scans=True)
     made = read_samples(samples, real, normalised)
     seen = read_cloud_set(train, scans=True).clouds if train else None
     try:
-        scores = api.evaluate(
+        scores = evaluation.evaluate(
             made.clouds,
             real.clouds,
             distance or ("cd", "emd"),
@@ -75,19 +75,17 @@ def describe(scores: "Scores") -> str:
     from tabulate import tabulate
 
     from pointdrift.metrics.protocols import PROTOCOLS
+    from pointdrift.metrics.scores import SCORES
 
     columns = {"Samples": scores}
     if scores.train:
         columns[f"{scores.train.samples} training shapes"] = scores.train
     rows = []
-    for distance, scale in (("cd", 1000), ("emd", 100)):
-        for field, label, factor, better in (
-            (f"mmd_{distance}", f"MMD-{distance.upper()} x {scale}", scale, "lower"),
-            (f"cov_{distance}", f"COV-{distance.upper()} %", 100, "higher"),
-            (f"nna_{distance}", f"1-NNA-{distance.upper()} %", 100, f"near {100 * scores.nna_chance:.1f}"),
-        ):
-            if getattr(scores, field) is not None:
-                rows.append([label, *(_cell(column, field, factor) for column in columns.values()), better])
+    for field, (label, scale, better) in SCORES.items():
+        if getattr(scores, field) is not None:
+            cells = [_cell(column, field, scale) for column in columns.values()]
+            unit = f"x {scale}" if better == "lower" else "%"
+            rows.append([f"{label} {unit}", *cells, better or f"near {100 * scores.nna_chance:.1f}"])
     rows.append(["JSD", *(_cell(column, "jsd", 1) for column in columns.values()), "lower"])
     lines = [
         f"Samples: {scores.samples}. References: {scores.references}.",

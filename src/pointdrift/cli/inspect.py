@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from pointdrift.cli.options import Overwrite
-from pointdrift.outputs import Outputs
+from pointdrift.cli.outputs import Outputs
 
 
 def inspect(
@@ -36,7 +36,7 @@ def inspect(
     overwrite: Overwrite = False,
 ) -> None:
     """Measure and draw how samples move, in 2D or 3D."""
-    from pointdrift.report.trajectories_inspection import FILES, save_inspection
+    from pointdrift.report.trajectories.inspection import FILES, save_inspection
     from pointdrift.trajectories.arrays import read_any_trajectories
     from pointdrift.trajectories.diagnose import diagnose
 
@@ -44,7 +44,7 @@ def inspect(
     outputs = Outputs(out / "inspect", [out / name for name in FILES], inputs, overwrite)
     run, before_noise = read_any_trajectories(trajectories, means, step_axis, noise)
     if up:
-        run.notes["up"] = up
+        run.metadata["up"] = up
     found = diagnose(run, before_noise)
     with outputs.writing() as folder:
         summary = save_inspection(folder, trajectories.name, run, found)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pointdrift.cli.options import Overwrite
+from pointdrift.cli.outputs import Outputs
 from pointdrift.errors import InputError
-from pointdrift.outputs import Outputs
 
 if TYPE_CHECKING:
-    from pointdrift.data.cloudsets import CloudSet
-    from pointdrift.models.diffpcg import ShapeModel
+    from pointdrift.data.readers.cloudsets import CloudSet
+    from pointdrift.models.shape_model import ShapeModel
 
 #: In all the shapes of one command: 2.4 GB of float32.
 MOST_POINTS = 200_000_000
@@ -39,7 +39,7 @@ def sample(
 ) -> None:
     """Generate shapes, in the units and frame of the model's training data."""
     outputs = _outputs(out, shapes, points, [model], overwrite)
-    from pointdrift.models import generation
+    from pointdrift.sampling import generation
 
     loaded = _load(model, device)
     if loaded.prior is None:
@@ -62,7 +62,7 @@ def reconstruct(
     """Encode shapes and decode them again. Give them in the units and frame of the training data."""
     given = _read(clouds)
     outputs = _outputs(out, len(given.clouds), points, [model, clouds], overwrite)
-    from pointdrift.models import frames, generation
+    from pointdrift.sampling import frames, generation
 
     loaded = _load(model, device)
     if not any_frame:
@@ -88,7 +88,7 @@ def interpolate(
     for path, given in ends.items():
         if len(given.clouds) > 1:
             raise InputError(f"{path}: holds {len(given.clouds):,} shapes. Give a file with one.")
-    from pointdrift.models import frames, generation
+    from pointdrift.sampling import frames, generation
 
     loaded = _load(model, device)
     if not any_frame:
@@ -100,7 +100,7 @@ def interpolate(
 
 def _outputs(out: Path, shapes: int, points: int, inputs: list[Path], overwrite: bool) -> Outputs:
     """Refuse before the work what would be refused after it."""
-    from pointdrift.data.cloudsets import WRITTEN_SUFFIXES, cloud_set_files
+    from pointdrift.data.readers.cloudsets import WRITTEN_SUFFIXES, cloud_set_files
 
     if out.suffix.lower() not in WRITTEN_SUFFIXES:
         raise InputError(
@@ -116,8 +116,8 @@ def _outputs(out: Path, shapes: int, points: int, inputs: list[Path], overwrite:
 
 
 def _read(path: Path) -> "CloudSet":
-    from pointdrift.data.clouds import require_3d
-    from pointdrift.data.cloudsets import read_cloud_set
+    from pointdrift.data.readers.clouds import require_3d
+    from pointdrift.data.readers.cloudsets import read_cloud_set
 
     found = read_cloud_set(path, scans=True)
     for cloud in found.clouds:
@@ -127,7 +127,7 @@ def _read(path: Path) -> "CloudSet":
 
 def _load(path: Path, device: str) -> "ShapeModel":
     from pointdrift.models.devices import choose_device
-    from pointdrift.models.diffpcg import load_model
+    from pointdrift.models.shape_model import load_model
 
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"--device {device}: no such device. Choose auto, cpu or cuda.")
@@ -135,12 +135,14 @@ def _load(path: Path, device: str) -> "ShapeModel":
 
 
 def _write(outputs: Outputs, clouds: Any, model: "ShapeModel", seed: int) -> None:
-    from pointdrift.data.cloudsets import write_cloud_set
+    from pointdrift.data.readers.cloudsets import write_cloud_set
 
     with outputs.writing() as folder:
-        write_cloud_set(folder / outputs.path.name, clouds, {**model.about, "sampling_seed": seed})
+        write_cloud_set(folder / outputs.path.name, clouds, {**model.metadata, "sampling_seed": seed})
     first, *others = outputs.files
     where = f"{first} to {others[-1]}" if others else first
-    about = model.about
-    learned = f", from a model of {about['category']} ({about['source']})" if "category" in about else ""
+    metadata = model.metadata
+    learned = (
+        f", from a model of {metadata['category']} ({metadata['source']})" if "category" in metadata else ""
+    )
     print(f"{where}: {len(clouds):,} shape(s) of {clouds.shape[1]:,} points{learned}")

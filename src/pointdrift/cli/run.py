@@ -10,7 +10,7 @@ import typer
 
 from pointdrift.errors import InputError
 from pointdrift.files import PROJECT
-from pointdrift.settings_file import read_settings_file
+from pointdrift.workflow.settings_file import read_settings_file
 
 
 def run(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from pointdrift.data.names import listed
-from pointdrift.progress import log
+from pointdrift.runtime.progress import log
 
 _COUNTS: ContextVar[Counter[str] | None] = ContextVar("dropped", default=None)
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from pointdrift.data.containers import is_tar, open_container, plain_name
-from pointdrift.data.layout import ARRAY_SUFFIXES, Layout, file_layout, stack_layout, suffix_of
 from pointdrift.data.names import BUILTIN_CATEGORIES, SYNSET_OF, listed
-from pointdrift.data.sources import DATASAURUS, SOURCES
+from pointdrift.data.readers.containers import is_tar, open_container, plain_name
+from pointdrift.data.readers.layout import ARRAY_SUFFIXES, Layout, file_layout, stack_layout, suffix_of
+from pointdrift.data.sources.catalogue import DATASAURUS, SOURCES
 from pointdrift.data.splits import split_lists
 from pointdrift.errors import InputError
 from pointdrift.files import folder_name, write_text
@@ -121,7 +121,7 @@ def _layout(shapes: Shapes) -> Layout:
         raise InputError(
             f"{path}: is not a set of shapes. Name a folder, a zip or tar file, or an HDF5 file."
         )
-    from pointdrift.data.arrays import read_stacks
+    from pointdrift.data.readers.arrays import read_stacks
 
     return stack_layout(read_stacks(str(path)), plain_name(path), path)
 

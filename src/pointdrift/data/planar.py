@@ -22,13 +22,13 @@ FEWEST_POINTS = 5
 class Planar:
     """`train` and `held_out` are (n, 2), in normalised units; training sees each row `copies` times a pass.
 
-    `notes` has `center` and `scale`, with input = center + scale × normalised, and the data's own notes.
+    `metadata` has `center` and `scale`, with input = center + scale × normalised, and the data's own notes.
     """
 
     train: Points
     held_out: Points
     copies: int = COPIES
-    notes: dict[str, Any] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
 
     @property
     def extent(self) -> float:
@@ -36,7 +36,7 @@ class Planar:
         return float(max(3.0, 1.1 * np.quantile(np.abs(self.train), 0.999)))
 
 
-def prepare(points: Points, notes: dict[str, Any], *, as_published: bool = False) -> Planar:
+def prepare(points: Points, metadata: dict[str, Any], *, as_published: bool = False) -> Planar:
     """Normalise (eq. 1) and split 90/10, the same way in every run.
 
     The authors pool both axes, and replicate before they split, so that they train on every test point.
@@ -45,7 +45,7 @@ def prepare(points: Points, notes: dict[str, Any], *, as_published: bool = False
     distinct, identity = np.unique(points[:, 0] + 1j * points[:, 1], return_inverse=True)
     if len(distinct) < FEWEST_POINTS:
         raise InputError(
-            f"{notes.get('source', 'the data')}: only {len(distinct)} distinct point(s), too few to train "
+            f"{metadata.get('source', 'the data')}: only {len(distinct)} distinct point(s), too few to train "
             f"on and to test. Give at least {FEWEST_POINTS}."
         )
     center, scale = _pooled(points) if as_published else _per_axis(points)
@@ -56,8 +56,8 @@ def prepare(points: Points, notes: dict[str, Any], *, as_published: bool = False
     # Rows that repeat a point stay on one side.
     count = int(identity.max()) + 1
     trained = np.random.default_rng(0).permutation(count)[identity] < int(TRAIN_SHARE * count)
-    notes = {**notes, "center": center.tolist(), "scale": scale.tolist(), "as_published": as_published}
-    return Planar(normalised[trained], normalised[~trained], 1 if as_published else COPIES, notes)
+    metadata = {**metadata, "center": center.tolist(), "scale": scale.tolist(), "as_published": as_published}
+    return Planar(normalised[trained], normalised[~trained], 1 if as_published else COPIES, metadata)
 
 
 def _per_axis(points: Points) -> tuple[Points, Points]:
@@ -73,10 +73,10 @@ def _pooled(points: Points) -> tuple[Points, Points]:
 def save_planar(path: StrPath, data: Planar) -> None:
     frame = pd.DataFrame(np.concatenate([data.train, data.held_out]), columns=["x", "y"])
     frame["held_out"] = frame.index >= len(data.train)
-    write_parquet(path, frame, {**data.notes, "copies": data.copies})
+    write_parquet(path, frame, {**data.metadata, "copies": data.copies})
 
 
 def load_planar(path: StrPath) -> Planar:
-    frame, notes = read_parquet(path)
+    frame, metadata = read_parquet(path)
     points, held_out = frame[["x", "y"]].to_numpy(), frame["held_out"].to_numpy()
-    return Planar(points[~held_out], points[held_out], notes.pop("copies"), notes)
+    return Planar(points[~held_out], points[held_out], metadata.pop("copies"), metadata)

@@ -11,22 +11,22 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from pointdrift.data.arrays import read_stacks
-from pointdrift.data.clouds import parse_cloud, require_3d
-from pointdrift.data.containers import Container, Zip, open_container, plain_name
 from pointdrift.data.dropped import noting_dropped
-from pointdrift.data.faults import Faults
-from pointdrift.data.layout import ARRAY_SUFFIXES, file_layout, stack_layout, suffix_of
 from pointdrift.data.limits import LEAST_CLOUD_POINTS, LEAST_EXTENT, MOST_EXTENT
 from pointdrift.data.names import choose_category, listed
 from pointdrift.data.outliers import GAP, outliers
-from pointdrift.data.prepared import write_notes, write_split
-from pointdrift.data.sources import SOURCES
+from pointdrift.data.prepared import write_metadata, write_split
+from pointdrift.data.readers.arrays import read_stacks
+from pointdrift.data.readers.clouds import parse_cloud, require_3d
+from pointdrift.data.readers.containers import Container, Zip, open_container, plain_name
+from pointdrift.data.readers.faults import Faults
+from pointdrift.data.readers.layout import ARRAY_SUFFIXES, file_layout, stack_layout, suffix_of
+from pointdrift.data.sources.catalogue import SOURCES
 from pointdrift.data.splits import SplitOf, listed_split, settle_splits, splits_within
 from pointdrift.data.validation import as_cloud
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
-from pointdrift.progress import log, progress
+from pointdrift.runtime.progress import log, progress
 
 MESH_POINTS = 4096
 MOST_KEPT_POINTS = 16_384
@@ -113,7 +113,7 @@ def prepare(
         if short := [cloud.shape.name for cloud in kept if cloud.points < points]:
             findings.append(f"Filled up to {points:,} points by repeating their own: {listed(short)}.")
         ids = {split: [names[row] for row in members] for split, members in rows.items()}
-        write_notes(folder, name, source or data.absolute().name, up, ids, findings)
+        write_metadata(folder, name, source or data.absolute().name, up, ids, findings)
     for finding in findings:
         log.info(finding)
 

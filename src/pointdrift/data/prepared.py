@@ -1,6 +1,5 @@
 """A prepared category: a folder with `category.json` and one `<split>.npy` stack for each split."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from pointdrift.errors import InputError
-from pointdrift.files import StrPath, require_version, write_text
+from pointdrift.files import StrPath, read_versioned, versioned, write_text
 
 FORMAT_VERSION = 1
-_NOTES = "category.json"
+#: It also stands for the whole folder in the workflow.
+CATEGORY_FILE = "category.json"
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,17 @@ class Category:
 
 def open_prepared(path: StrPath) -> Category:
     """`path` is the folder, or its `category.json`."""
-    folder = Path(path).parent if Path(path).name == _NOTES else Path(path)
+    folder = Path(path).parent if Path(path).name == CATEGORY_FILE else Path(path)
     try:
-        notes = json.loads((folder / _NOTES).read_bytes())
-        require_version(folder, notes.pop("format_version"), FORMAT_VERSION)
-        splits = {split: np.load(folder / f"{split}.npy", mmap_mode="r") for split in notes["ids"]}
+        metadata = read_versioned(folder, (folder / CATEGORY_FILE).read_bytes(), FORMAT_VERSION)[1]
+        splits = {split: np.load(folder / f"{split}.npy", mmap_mode="r") for split in metadata["ids"]}
     except InputError:
         raise
     except (OSError, ValueError, EOFError) as error:
         raise InputError(
             f"{folder}: is not a whole prepared category ({error}). Delete it, and it is prepared again."
         ) from error
-    return Category(splits=splits, **notes)
+    return Category(splits=splits, **metadata)
 
 
 def write_split(
@@ -72,8 +71,8 @@ def write_split(
             file.write(np.ascontiguousarray(cloud, dtype).data)
 
 
-def write_notes(
+def write_metadata(
     folder: Path, name: str, source: str, up: str, ids: Mapping[str, list[str]], findings: list[str]
 ) -> None:
-    notes = {"name": name, "source": source, "up": up, "findings": findings, "ids": ids}
-    write_text(folder / _NOTES, json.dumps({"format_version": FORMAT_VERSION, **notes}, indent=1))
+    metadata = {"name": name, "source": source, "up": up, "findings": findings, "ids": ids}
+    write_text(folder / CATEGORY_FILE, versioned(FORMAT_VERSION, metadata, indent=1))

@@ -41,11 +41,11 @@ def choose_references(
             f"{category.source}: {category.name}'s {split} split gives {len(rows):,} reference(s), "
             f"and a score takes {LEAST_HELD_OUT_SHAPES} to {MOST_REFERENCES:,}. {remedy}."
         )
-    notes = {"category": category.name, "source": category.source, "up": category.up, "split": split}
-    return stack[rows, :points], {**notes, "rows": rows, "findings": category.findings}
+    metadata = {"category": category.name, "source": category.source, "up": category.up, "split": split}
+    return stack[rows, :points], {**metadata, "rows": rows, "findings": category.findings}
 
 
 def read_stack(path: StrPath) -> tuple[np.ndarray, dict[str, Any]]:
     """Clouds of one size that the workflow wrote to Parquet, (S, N, 3), and their notes."""
-    frame, notes = read_parquet(path)
-    return frame[["x", "y", "z"]].to_numpy().reshape(frame["shape"].nunique(), -1, 3), notes
+    frame, metadata = read_parquet(path)
+    return frame[["x", "y", "z"]].to_numpy().reshape(frame["shape"].nunique(), -1, 3), metadata

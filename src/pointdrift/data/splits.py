@@ -7,9 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from pointdrift.data.containers import Container, decode
 from pointdrift.data.limits import LEAST_HELD_OUT_SHAPES, LEAST_TRAINING_SHAPES
 from pointdrift.data.names import SPLITS, category_name, listed, same_category, split_named
+from pointdrift.data.readers.containers import Container, decode
 from pointdrift.errors import InputError
 
 HELD_OUT_SHARE = 0.2

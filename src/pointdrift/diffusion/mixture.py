@@ -58,9 +58,9 @@ class Mixture(NamedTuple):
         slope = (torch.cat(shares) * (quadratics - quadratics.detach())).sum()
         return (torch.cat(values).sum() + slope) / points.shape[:2].numel()
 
-    def without(self, faintest: float) -> "Mixture":
-        """For `noise`: components that weigh less than `faintest` of an even share draw no points."""
-        faint = self.log_weights.exp() * self.log_weights.shape[-1] < faintest
+    def without(self, min_weight: float) -> "Mixture":
+        """For `noise`: components that weigh less than `min_weight` of an even share draw no points."""
+        faint = self.log_weights.exp() * self.log_weights.shape[-1] < min_weight
         # With -∞, attention's average of the quadratics would hold 0 · ∞.
         return self._replace(log_weights=self.log_weights.masked_fill(faint, -1e9))
 

@@ -4,42 +4,47 @@ Noising the set gives a mixture of Gaussians, q(x_t) = mean_i N(x_t; √ᾱ x_i,
 """
 
 import math
-from collections.abc import Iterator
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad, scaled_dot_product_attention
 
-from pointdrift.diffusion.samplers import Denoiser
+from pointdrift.diffusion.process import implied_noise
+from pointdrift.diffusion.samplers import NoisePredictor
 from pointdrift.diffusion.schedule import Schedule
 
 #: Pairs of points held at once, which bounds the memory.
 _PAIRS = 2**18
 
 
-def optimal_noise(data: Tensor, noisy: Tensor, alpha_bar: float, *, squared: bool = True) -> Tensor:
-    """E[ε | x_t], for `data` (n, D) and `noisy` (m, D).
+def expected_clean(clouds: Tensor, noisy: Tensor, alpha_bar: Tensor | float) -> Tensor:
+    """E[x_0 | x_t], (B, N, D), if x_0 is one of the points of `clouds`, (B, M, D).
 
-    InJecteD's eq. 11 leaves the distance in the weights unsquared, which `squared=False` repeats.
+    The weights are a softmax of -‖x_t - √ᾱ x_i‖² / 2(1 - ᾱ). As attention, it never holds all N × M of them.
     """
-    data = data.double()
-    clean = torch.cat([part.softmax(dim=1) @ data for part in _exponents(data, noisy, alpha_bar, squared)])
-    return ((noisy - alpha_bar**0.5 * clean) / (1 - alpha_bar) ** 0.5).to(noisy.dtype)
+    centres = alpha_bar**0.5 * clouds
+    queries = pad(noisy, (0, 1), value=1) / (1 - alpha_bar)
+    keys = torch.cat([centres, -0.5 * centres.square().sum(-1, keepdim=True)], -1)
+    values = pad(clouds, (0, 1))
+    mean = scaled_dot_product_attention(queries[:, None], keys[:, None], values[:, None], scale=1)
+    return mean[:, 0, :, :-1]
 
 
-def optimal_denoiser(data: Tensor, schedule: Schedule, *, squared: bool = True) -> Denoiser:
+def optimal_noise(data: Tensor, noisy: Tensor, alpha_bar: float) -> Tensor:
+    """E[ε | x_t], for `data` (n, D) and `noisy` (m, D). At low noise this needs float64."""
+    clean = expected_clean(data.double()[None], noisy.double()[None], alpha_bar)[0]
+    return implied_noise(clean, noisy, alpha_bar).to(noisy.dtype)
+
+
+def optimal_denoiser(data: Tensor, schedule: Schedule) -> NoisePredictor:
     alpha_bar = dict(zip(schedule.times.tolist(), schedule.alpha_bar.tolist(), strict=True))
-    return lambda noisy, t: optimal_noise(data, noisy, alpha_bar[t], squared=squared)
+    return lambda noisy, t: optimal_noise(data, noisy, alpha_bar[t])
 
 
 def log_density(data: Tensor, noisy: Tensor, alpha_bar: float) -> Tensor:
     """log q(x_t) at each of `noisy`, as float64."""
     count, dimensions = data.shape
-    total = torch.cat([part.logsumexp(dim=1) for part in _exponents(data.double(), noisy, alpha_bar, True)])
+    parts, centres = noisy.double().split(max(1, _PAIRS // count)), alpha_bar**0.5 * data.double()
+    exponents = (torch.cdist(part, centres).square_().div_(-2 * (1 - alpha_bar)) for part in parts)
+    total = torch.cat([part.logsumexp(dim=1) for part in exponents])
     return total - math.log(count) - dimensions / 2 * math.log(2 * math.pi * (1 - alpha_bar))
-
-
-def _exponents(data: Tensor, noisy: Tensor, alpha_bar: float, squared: bool) -> Iterator[Tensor]:
-    """-‖x_t - √ᾱ x_i‖² / 2(1 - ᾱ), some rows at a time. At low noise this needs float64."""
-    for part in noisy.double().split(max(1, _PAIRS // len(data))):
-        distance = torch.cdist(part, alpha_bar**0.5 * data)
-        yield (distance.square_() if squared else distance).div_(-2 * (1 - alpha_bar))

@@ -10,7 +10,7 @@ from pointdrift.diffusion.process import diffuse, reverse_mean, to_clean, traini
 from pointdrift.diffusion.schedule import Schedule
 
 #: (x_t, t) to the predicted ε, in the shape of x_t.
-Denoiser = Callable[[Tensor, int], Tensor]
+NoisePredictor = Callable[[Tensor, int], Tensor]
 #: Draws standard normal points. The caller owns the shape, the device and the random streams.
 Noise = Callable[[], Tensor]
 
@@ -23,11 +23,11 @@ class State(NamedTuple):
     mean: Tensor
 
 
-Sampler = Callable[[Denoiser, Schedule, Noise], Iterator[State]]
+Sampler = Callable[[NoisePredictor, Schedule, Noise], Iterator[State]]
 
 
 def ancestral(
-    denoise: Denoiser, schedule: Schedule, noise: Noise, *, noisy_end: bool = False
+    denoise: NoisePredictor, schedule: Schedule, noise: Noise, *, noisy_end: bool = False
 ) -> Iterator[State]:
     """DDPM's sampler, with variance β (InJecteD eq. 3, Diff-PCG eq. 5).
 
@@ -42,7 +42,7 @@ def ancestral(
         yield State(times[i - 1], x, mean)
 
 
-def ddim(denoise: Denoiser, schedule: Schedule, noise: Noise) -> Iterator[State]:
+def ddim(denoise: NoisePredictor, schedule: Schedule, noise: Noise) -> Iterator[State]:
     """The deterministic sampler of Song et al. (2021): only the start is random."""
     times, alpha_bar = schedule.times.tolist(), schedule.alpha_bar.tolist()
     x = noise()
@@ -53,7 +53,7 @@ def ddim(denoise: Denoiser, schedule: Schedule, noise: Noise) -> Iterator[State]
         yield State(times[i - 1], x, x)
 
 
-def multistep(denoise: Denoiser, schedule: Schedule, noise: Noise) -> Iterator[State]:
+def multistep(denoise: NoisePredictor, schedule: Schedule, noise: Noise) -> Iterator[State]:
     """A second-order deterministic sampler: Adams and Bashforth's method on dx/dφ = v, where cos²φ = ᾱ.
 
     For standard normal data v is 0, so long steps are exact. DDIM's would shrink the cloud.

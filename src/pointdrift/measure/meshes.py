@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
-from pointdrift.progress import progress
+from pointdrift.runtime.progress import progress
 
 #: The cloud's spacing is the median distance to a point's eighth neighbour. Its holes are smaller than that.
 _NEIGHBOURS = 8
@@ -20,7 +20,7 @@ _NEIGHBOURS = 8
 _STRAY = 3
 #: The share of its offset that the wrap keeps, so that a sheet stays a thin solid.
 _SLACK = 0.15
-_CELLS_A_RADIUS = 2.5
+_CELLS_PER_RADIUS = 2.5
 _MOST_CELLS = 160
 
 
@@ -53,8 +53,8 @@ def shrink_wrap(cloud: np.ndarray, where: str = "the cloud") -> Any:
     cloud = cloud[reach <= _STRAY * spacing]
 
     # From here on, lengths are in grid cells.
-    cell = max(spacing / _CELLS_A_RADIUS, np.ptp(cloud, axis=0).max() / _MOST_CELLS)
-    origin = cloud.min(axis=0) - (_CELLS_A_RADIUS + 2) * cell
+    cell = max(spacing / _CELLS_PER_RADIUS, np.ptp(cloud, axis=0).max() / _MOST_CELLS)
+    origin = cloud.min(axis=0) - (_CELLS_PER_RADIUS + 2) * cell
     points = KDTree((cloud - origin) / cell)
     mesh = _union_of_balls(points)
     vertices = np.asarray(mesh.vertices)
@@ -65,11 +65,11 @@ def shrink_wrap(cloud: np.ndarray, where: str = "the cloud") -> Any:
 
 
 def _union_of_balls(points: KDTree) -> Any:
-    open3d, far = _open3d(), _CELLS_A_RADIUS + 2
+    open3d, far = _open3d(), _CELLS_PER_RADIUS + 2
     grid = np.moveaxis(np.indices(np.ceil(points.maxes + far).astype(int)), 0, -1)
     distance = points.query(grid, distance_upper_bound=far)[0].clip(max=far)
     # Open3D indexes a volume by z, y, x.
-    depth = np.ascontiguousarray(_CELLS_A_RADIUS - distance.T, np.float32)
+    depth = np.ascontiguousarray(_CELLS_PER_RADIUS - distance.T, np.float32)
     return open3d.t.geometry.TriangleMesh.create_isosurfaces(open3d.core.Tensor(depth)).to_legacy()
 
 

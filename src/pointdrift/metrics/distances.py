@@ -9,11 +9,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from pointdrift.errors import InputError
-from pointdrift.metrics.blocks import pack
-from pointdrift.metrics.chamfer import block_shares, chamfer_bounds
 from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.kernels.blocks import pack
+from pointdrift.metrics.kernels.chamfer import block_shares, chamfer_bounds
+from pointdrift.metrics.kernels.transport import emd_bounds
 from pointdrift.metrics.slices import profile, sliced_bounds
-from pointdrift.metrics.transport import emd_bounds
 from pointdrift.metrics.workers import Workers
 
 #: Exact distances this close, relatively, are a tie.

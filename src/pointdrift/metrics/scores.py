@@ -1,9 +1,27 @@
 """The result of scoring a set of samples."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pointdrift.metrics.statistics import INTERVAL_METHOD, Interval
+
+#: The factor by which the field prints each distance. A distance also needs its fields in `Scores`.
+SCALES = {"cd": 1000, "emd": 100}
+
+
+class Score(NamedTuple):
+    """How a score is printed. `better` is "lower", "higher", or empty if the ideal is `nna_chance`."""
+
+    label: str
+    scale: int
+    better: str
+
+
+SCORES = {
+    **{f"mmd_{name}": Score(f"MMD-{name.upper()}", scale, "lower") for name, scale in SCALES.items()},
+    **{f"cov_{name}": Score(f"COV-{name.upper()}", 100, "higher") for name in SCALES},
+    **{f"nna_{name}": Score(f"1-NNA-{name.upper()}", 100, "") for name in SCALES},
+}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ from pointdrift.metrics.checkpoint import Checkpoint
 from pointdrift.metrics.distances import Distance
 from pointdrift.metrics.inputs import Clouds
 from pointdrift.metrics.workers import Workers
-from pointdrift.progress import progress
+from pointdrift.runtime.progress import progress
 
 #: A pair's bounds and the search's working copies take up to 60 bytes.
 MOST_PAIRS = 10**8

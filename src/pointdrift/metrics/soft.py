@@ -13,7 +13,7 @@ from pointdrift.metrics.checkpoint import Checkpoint
 from pointdrift.metrics.frames import typical_radius
 from pointdrift.metrics.inputs import Clouds
 from pointdrift.metrics.workers import Workers
-from pointdrift.progress import progress
+from pointdrift.runtime.progress import progress
 
 _GUARD = 1e-9
 #: Mass that no level moves is free, as published, until moving it would add more than this share to the cost.

@@ -17,7 +17,7 @@ import torch
 
 from pointdrift.errors import InputError
 from pointdrift.gpus import GIVEN, visible_gpus
-from pointdrift.progress import log
+from pointdrift.runtime.progress import log
 
 P = ParamSpec("P")
 R = TypeVar("R")

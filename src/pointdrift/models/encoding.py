@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pointdrift.models.devices import mixed_precision, points_at_once
-from pointdrift.models.diffpcg import ShapeModel
-from pointdrift.progress import progress
+from pointdrift.models.shape_model import ShapeModel
+from pointdrift.runtime.progress import progress
 
 Clouds = NDArray[np.floating]
 _PARTS = 4
@@ -18,7 +18,7 @@ _PARTS = 4
 
 def own_frame(model: ShapeModel, cloud: Clouds) -> tuple[Clouds, float]:
     """The centre and scale that take a cloud to the units the model was trained from."""
-    if model.blueprint.normalise == "pooled":
+    if model.config.normalise == "pooled":
         return np.zeros(3), 1.0
     center = cloud.mean(0, dtype=np.float64)
     return center, float((cloud - center).std()) or 1.0
@@ -55,7 +55,7 @@ def encode(model: ShapeModel, clouds: Iterable[Clouds], total: int | None = None
 
     The encoder knows one point density, so it reads four random parts of that size, and averages.
     """
-    size, means = model.blueprint.encoder_points, []
+    size, means = model.config.encoder_points, []
 
     def parts(cloud: Clouds) -> Clouds:
         order = np.lexsort(cloud.T)[np.random.default_rng(0).permutation(len(cloud))]

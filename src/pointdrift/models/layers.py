@@ -35,11 +35,11 @@ class Residual(nn.Sequential):
         return x + super().forward(x)
 
 
-class Waves(Embedding):
-    """sin(fx), cos(fx) and x on each axis, for `count` frequencies f from 1 to `highest`."""
+class FourierFeatures(Embedding):
+    """sin(fx), cos(fx) and x on each axis, for `count` frequencies f from 1 to `max_frequency`."""
 
-    def __init__(self, dimensions: int, count: int, highest: float) -> None:
-        frequencies = torch.logspace(0, math.log10(highest), count)
+    def __init__(self, dimensions: int, count: int, max_frequency: float) -> None:
+        frequencies = torch.logspace(0, math.log10(max_frequency), count)
         super().__init__(torch.kron(frequencies[None], torch.eye(dimensions)), raw=True)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -55,8 +55,8 @@ class Context(nn.Module):
 
     def __init__(self, latent: int, width: int, blocks: int = 0) -> None:
         super().__init__()
-        self.waves = Waves(1, 8, 30)
-        inputs = self.waves.width + latent
+        self.fourier = FourierFeatures(1, 8, 30)
+        inputs = self.fourier.width + latent
         if blocks:
             residuals = (Residual(width) for _ in range(blocks))
             self.network = nn.Sequential(nn.Linear(inputs, width), *residuals, nn.LayerNorm(width))
@@ -64,10 +64,10 @@ class Context(nn.Module):
             self.network = mlp([inputs, width, width])
 
     def forward(self, time: Tensor, latent: Tensor) -> Tensor:
-        return self.network(torch.cat([self.waves(time[:, None]), latent], -1))
+        return self.network(torch.cat([self.fourier(time[:, None]), latent], -1))
 
 
-class Modulated(nn.Module):
+class FiLM(nn.Module):
     """A per-point layer that its shape's context scales and shifts: (B, N, in), (B, C) to (B, N, out)."""
 
     def __init__(self, inputs: int, outputs: int, context: int) -> None:
@@ -82,11 +82,11 @@ class Modulated(nn.Module):
 
 
 class Trunk(nn.Module):
-    """Modulated layers from each point's features to its 3D prediction."""
+    """FiLM layers from each point's features to its 3D prediction."""
 
     def __init__(self, widths: Sequence[int], context: int) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(Modulated(*pair, context) for pair in pairwise(widths))
+        self.layers = nn.ModuleList(FiLM(*pair, context) for pair in pairwise(widths))
         self.head = zeroed(nn.Linear(widths[-1], 3))
 
     def forward(self, features: Tensor, context: Tensor) -> Tensor:

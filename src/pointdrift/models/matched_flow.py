@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torchdiffeq import odeint
 
-from pointdrift.models.layers import Residual, Waves, zeroed
+from pointdrift.models.layers import FourierFeatures, Residual, zeroed
 from pointdrift.models.priors import Prior
 
 
@@ -23,8 +23,8 @@ class MatchedFlow(Prior):
         self.register_buffer("shift", torch.zeros(latent))
         self.register_buffer("axes", torch.eye(latent))
         self.register_buffer("spread", torch.ones(latent))
-        self.waves = Waves(1, 8, 30)
-        self.first = nn.Linear(latent + self.waves.width, width)
+        self.fourier = FourierFeatures(1, 8, 30)
+        self.first = nn.Linear(latent + self.fourier.width, width)
         self.blocks = nn.Sequential(*(Residual(width) for _ in range(depth)))
         self.last = zeroed(nn.Linear(width, 2 * latent))
 
@@ -46,7 +46,7 @@ class MatchedFlow(Prior):
         time = time.expand(len(state), 1)
         deviation = ((time * self.spread) ** 2 + (1 - time) ** 2).sqrt()
         whitened, weight = state / deviation, self.spread / deviation
-        hidden = self.first(torch.cat([whitened * (time * weight), self.waves(time)], -1))
+        hidden = self.first(torch.cat([whitened * (time * weight), self.fourier(time)], -1))
         offset, gain = self.last(self.blocks(hidden)).float().chunk(2, -1)
         return (time * self.spread**2 - (1 - time)) / deviation * whitened + weight * (
             offset + gain * whitened

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from pointdrift.diffusion.process import to_noise
 from pointdrift.files import StrPath
-from pointdrift.models.design import STEPS, Design
 from pointdrift.models.embeddings import embedding
+from pointdrift.models.mlp_config import STEPS, MlpConfig
 from pointdrift.models.storage import load_network, save_tensors
 
 HIDDEN = (64, 64, 64, 64)
@@ -21,7 +21,7 @@ _KIND = "set of 2D models"
 class Mlp(nn.Module):
     """Each layer is an (inputs + 1, outputs) matrix whose last row is the bias. `seed` fixes every draw."""
 
-    def __init__(self, design: Design, seed: int) -> None:
+    def __init__(self, design: MlpConfig, seed: int) -> None:
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
         self.design, self.schedule = design, design.schedule
@@ -51,20 +51,20 @@ class Mlp(nn.Module):
 
     @torch.no_grad()
     def denoise(self, x: Tensor, t: int) -> Tensor:
-        """The predicted ε: a `Denoiser`."""
+        """The predicted ε: a `NoisePredictor`."""
         output = self(x, torch.full((len(x),), t))
         return to_noise(self.design.target, output, x, float(self.schedule.alpha_bar[t]))
 
 
-def save_models(path: StrPath, models: Sequence[Mlp], notes: Mapping[str, Any]) -> None:
+def save_models(path: StrPath, models: Sequence[Mlp], metadata: Mapping[str, Any]) -> None:
     """One file for all the seeds of a design, in order."""
-    about = {"design": asdict(models[0].design), "seeds": len(models), "notes": dict(notes)}
-    save_tensors(path, _KIND, nn.ModuleList(models).state_dict(), about)
+    metadata = {"design": asdict(models[0].design), "seeds": len(models), "notes": dict(metadata)}
+    save_tensors(path, _KIND, nn.ModuleList(models).state_dict(), metadata)
 
 
 def load_models(path: StrPath) -> tuple[list[Mlp], dict[str, Any]]:
-    def build(about: dict[str, Any]) -> nn.ModuleList:
-        return nn.ModuleList(Mlp(Design(**about["design"]), seed) for seed in range(about["seeds"]))
+    def build(metadata: dict[str, Any]) -> nn.ModuleList:
+        return nn.ModuleList(Mlp(MlpConfig(**metadata["design"]), seed) for seed in range(metadata["seeds"]))
 
-    models, about = load_network(path, _KIND, build, ["design", "seeds"])
-    return cast(list[Mlp], list(models)), about["notes"]
+    models, metadata = load_network(path, _KIND, build, ["design", "seeds"])
+    return cast(list[Mlp], list(models)), metadata["notes"]

@@ -4,7 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from pointdrift.diffusion.mixture import Mixture
-from pointdrift.models.layers import Residual, Waves, mlp, zeroed
+from pointdrift.diffusion.samplers import NoisePredictor
+from pointdrift.models.config import LossConfig
+from pointdrift.models.denoisers import Denoiser, Process
+from pointdrift.models.layers import FourierFeatures, Residual, mlp, zeroed
 
 #: How far a token first reaches from its place, and the first size of a Gaussian, in normalised units.
 _REACH, _SIZE = 0.25, 0.1
@@ -17,12 +20,12 @@ class PartEncoder(nn.Module):
     """
 
     def __init__(
-        self, latent: int, tokens: int, waves: int, highest: float, features: int, width: int
+        self, latent: int, tokens: int, frequencies: int, max_frequency: float, features: int, width: int
     ) -> None:
         super().__init__()
         self.places = nn.Parameter(torch.randn(tokens, 3))
-        self.waves = Waves(3, waves, highest)
-        self.points = mlp([self.waves.width, features])
+        self.fourier = FourierFeatures(3, frequencies, max_frequency)
+        self.points = mlp([self.fourier.width, features])
         self.claims = zeroed(nn.Linear(features, tokens, bias=False))
         self.identities = nn.Parameter(0.3 * torch.randn(1, tokens, width))
         self.part = nn.Linear(features + 4, width)
@@ -31,10 +34,10 @@ class PartEncoder(nn.Module):
         )
 
     def forward(self, points: Tensor) -> Tensor:
-        features = self.points(self.waves(points))
+        features = self.points(self.fourier(points))
         learned = self.claims.weight @ features.mT
         with torch.autocast(points.device.type, enabled=False):
-            # With a fourth coordinate of 1, the products also add and count: a pass over the claims is dear.
+            # With a fourth coordinate of 1, the products also add and count, which saves a pass.
             affine = nn.functional.pad(points.mT, (0, 0, 0, 1), value=1)
             nearness = torch.cat([self.places, self.places.square().sum(-1, keepdim=True) / -2], -1)
             nearness = nearness.expand(len(points), -1, -1) / _REACH**2
@@ -47,13 +50,20 @@ class PartEncoder(nn.Module):
         return self.head(parts).unflatten(-1, (2, -1)).transpose(1, 2).flatten(1)
 
 
-class PartMixture(nn.Module):
-    """Latents, (B, L), to a mixture with `each` Gaussians a token, which denoises points in closed form."""
+class PartMixture(Denoiser):
+    """Latents, (B, L), to a mixture with `each` Gaussians per token, which denoises points in closed form.
 
-    anchors = 0
+    Gaussians under `min_weight` of an even share draw no points. The parts that a shape lacks are faint,
+    never absent, and would scatter strays.
+    """
 
-    def __init__(self, latent: int, tokens: int, each: int, width: int, depth: int) -> None:
+    compiled_method = "log_likelihood"
+
+    def __init__(
+        self, latent: int, tokens: int, each: int, width: int, depth: int, min_weight: float = 0.0
+    ) -> None:
         super().__init__()
+        self.min_weight = min_weight
         self.places = nn.Parameter(torch.randn(tokens, 3))
         self.whole = mlp([latent, 256, width], plain_end=True)
         self.part = nn.Linear(latent // tokens, width)
@@ -78,3 +88,27 @@ class PartMixture(nn.Module):
         return Mixture(
             (means + moves).flatten(-2), factors.flatten(-2), (2 * weights).flatten(-2).log_softmax(-1)
         )
+
+    def loss(
+        self, clouds: Tensor, latent: Tensor, process: Process, config: LossConfig, random: torch.Generator
+    ) -> Tensor:
+        """The negative log-likelihood of lightly noised points.
+
+        But for a constant, that is the denoising error integrated over all higher noise (Song et al., 2021).
+        """
+        (low, high), count = config.blur, len(clouds)
+        offset = torch.rand(1, generator=random, device=clouds.device)
+        spread = low * (high / low) ** ((torch.arange(count, device=clouds.device) + offset) / count)
+        noisy = clouds + spread[:, None, None] * torch.empty_like(clouds).normal_(generator=random)
+        with process.precision():
+            return -self.log_likelihood(noisy, spread[:, None] ** 2, latent, config.margin)
+
+    def log_likelihood(self, noisy: Tensor, variance: Tensor, latent: Tensor, margin: float) -> Tensor:
+        mixture = self(latent)
+        with torch.autocast(noisy.device.type, enabled=False):
+            return mixture.log_likelihood(noisy, variance, margin)
+
+    @torch.no_grad()
+    def noise_predictor(self, latent: Tensor, process: Process) -> NoisePredictor:
+        mixture = self(latent).without(self.min_weight)
+        return lambda noisy, t: mixture.noise(noisy, float(process.schedule.alpha_bar[t]))

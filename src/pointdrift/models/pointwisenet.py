@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from pointdrift.models.layers import Context, Trunk, Waves, mlp, zeroed
+from pointdrift.models.denoisers import NeuralDenoiser
+from pointdrift.models.layers import Context, FourierFeatures, Trunk, mlp, zeroed
 
 
 class STN(nn.Module):
@@ -86,7 +87,7 @@ class Stages(NamedTuple):
     residuals: Tensor
 
 
-class PointWiseNet(nn.Module):
+class PointWiseNet(NeuralDenoiser):
     """Noisy clouds, (B, N, 3), times, (B,), and latents, (B, L), to a prediction for each point.
 
     Neighbours come from the first `anchors` points alone. So features do not depend on N, and a model
@@ -98,8 +99,8 @@ class PointWiseNet(nn.Module):
         self,
         latent: int,
         context: int,
-        waves: int,
-        highest: float,
+        frequencies: int,
+        max_frequency: float,
         widths: Sequence[int],
         anchors: int,
         neighbours: int,
@@ -112,14 +113,15 @@ class PointWiseNet(nn.Module):
         super().__init__()
         if not neighbours <= anchors <= 4096:
             raise ValueError(f"anchors is {anchors:,}, and the limits are {neighbours} and 4,096")
-        self.anchors, self.neighbours = anchors, neighbours
+        self.min_points = self.anchors = anchors
+        self.neighbours = neighbours
         self.context = Context(latent, context, context_blocks)
-        self.waves = Waves(3, waves, highest)
+        self.fourier = FourierFeatures(3, frequencies, max_frequency)
         self.stn = STN(local[-1], context)
         self.local = mlp([3 + 3 * neighbours, *local])
         self.vlad = VLAD(local[-1], words, kept)
         self.semantic = mlp([local[-1], *semantic])
-        self.trunk = Trunk([self.waves.width + local[-1] + semantic[-1], *widths], context)
+        self.trunk = Trunk([self.fourier.width + local[-1] + semantic[-1], *widths], context)
 
     def stages(self, points: Tensor, context: Tensor) -> Stages:
         affine = self.stn(points[:, : self.anchors], context)
@@ -136,30 +138,28 @@ class PointWiseNet(nn.Module):
     def forward(self, points: Tensor, time: Tensor, latent: Tensor) -> Tensor:
         context = self.context(time, latent)
         stages = self.stages(points, context)
-        waves = self.waves(points).to(stages.descriptors.dtype)
+        embedded = self.fourier(points).to(stages.descriptors.dtype)
         return self.trunk(
-            torch.cat([waves, stages.descriptors, self.semantic(stages.residuals)], -1), context
+            torch.cat([embedded, stages.descriptors, self.semantic(stages.residuals)], -1), context
         )
 
 
-class PerPointNet(nn.Module):
+class PerPointNet(NeuralDenoiser):
     """DPM's denoiser (Luo and Hu, 2021): each point alone, given the time and the latent."""
-
-    anchors = 0
 
     def __init__(
         self,
         latent: int,
         context: int,
-        waves: int,
-        highest: float,
+        frequencies: int,
+        max_frequency: float,
         widths: Sequence[int],
         context_blocks: int = 0,
     ) -> None:
         super().__init__()
         self.context = Context(latent, context, context_blocks)
-        self.waves = Waves(3, waves, highest)
-        self.trunk = Trunk([self.waves.width, *widths], context)
+        self.fourier = FourierFeatures(3, frequencies, max_frequency)
+        self.trunk = Trunk([self.fourier.width, *widths], context)
 
     def forward(self, points: Tensor, time: Tensor, latent: Tensor) -> Tensor:
-        return self.trunk(self.waves(points), self.context(time, latent))
+        return self.trunk(self.fourier(points), self.context(time, latent))

@@ -1,14 +1,9 @@
-"""Priors over shape latents: a standard Gaussian, and the continuous normalising flow of section 3.3."""
+"""Priors over shape latents: what they share, and the standard Gaussian."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torchdiffeq import odeint
-
-from pointdrift.models.layers import zeroed
 
 
 def gaussian_log_density(x: Tensor) -> Tensor:
@@ -18,9 +13,20 @@ def gaussian_log_density(x: Tensor) -> Tensor:
 class Prior(nn.Module):
     """A map from standard normal draws, (B, L), to latents."""
 
+    #: The steps of the ODE solver behind `log_density`, if it has one.
+    ode_steps = 0
+
     def path(self, noise: Tensor) -> Tensor:
         """The states on the way, (steps, B, L); the last is the latent."""
         raise NotImplementedError
+
+    def log_density(self, latent: Tensor, random: torch.Generator) -> tuple[Tensor, Tensor | float]:
+        """log p(z) for the KL term, and a penalty. A prior that is fitted later counts as N(0, I)."""
+        return gaussian_log_density(latent), 0
+
+    def refine(self) -> dict[str, float]:
+        """Check the solver on the latest batch, and return values for the training curves."""
+        return {}
 
 
 class GaussianPrior(Prior):
@@ -29,106 +35,3 @@ class GaussianPrior(Prior):
 
     def path(self, noise: Tensor) -> Tensor:
         return noise[None]
-
-
-class Evaluations(NamedTuple):
-    """Where a field was evaluated, its gain there, and its hidden layers' slopes d₁ and d₂: (T, B, ·)."""
-
-    states: Tensor
-    gains: Tensor
-    first_slopes: Tensor
-    second_slopes: Tensor
-
-
-class Field(nn.Module):
-    """f(w, t) = W₃h + (g · h) w of eq. 10, where h comes from two tanh layers, gated and shifted by time.
-
-    The gain g · h shrinks all axes at once, which lets the flow form tight clusters of near-identical shapes.
-    Without `gain`, g stays zero. As h is bounded, the solver cannot stall.
-    """
-
-    def __init__(self, latent: int, width: int, gain: bool) -> None:
-        super().__init__()
-        self.first, self.second = nn.Linear(latent, width), nn.Linear(width, width)
-        self.last = zeroed(nn.Linear(width, latent))
-        self.timing = nn.Parameter(torch.zeros(2, 2, width))  # layer, gate or shift, unit
-        zeros = torch.zeros(width, 1)
-        self.gain = nn.Parameter(zeros) if gain else nn.Buffer(zeros, persistent=False)
-
-    def modulation(self, times: Tensor) -> tuple[Tensor, ...]:
-        """The first layer's gate and shift, then the second's, at times (T,): (T, 1, width) each."""
-        gate1, shift1, gate2, shift2 = times[:, None, None] * self.timing.flatten(0, 1)[:, None, None]
-        return 1 + gate1, shift1, 1 + gate2, shift2
-
-    def forward(self, state: Tensor, modulation: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """The velocity at states (B, L), and both hidden layers, given one time's `modulation`."""
-        gate1, shift1, gate2, shift2 = modulation
-        first = torch.addcmul(shift1, self.first(state), gate1).tanh()
-        second = torch.addcmul(shift2, self.second(first), gate2).tanh()
-        return torch.addcmul(self.last(second), second @ self.gain, state), first, second
-
-    def trace(self, at: Evaluations) -> Tensor:
-        """The Jacobian's trace, (T, B). It is exact, and cheaper than Hutchinson's estimate.
-
-        W₃h adds d₂ᵀ (W₂ ∘ (W₁W₃)ᵀ) d₁. The other term adds the gain on each axis, and its slope along w.
-        """
-        loop = self.second.weight * (self.first.weight @ self.last.weight).T
-        radial = at.gains * at.states.shape[-1] + self._pushed(at, at.states) @ self.gain
-        return (at.second_slopes @ loop * at.first_slopes).sum(-1) + radial[..., 0]
-
-    def stiffness(self, at: Evaluations, probe: Tensor) -> Tensor:
-        """|Jv|². Over standard normal probes v, its mean is the Jacobian's squared Frobenius norm."""
-        pushed = self._pushed(at, probe)
-        product = pushed @ self.last.weight.T + pushed @ self.gain * at.states + at.gains * probe
-        return product.square().sum(-1)
-
-    def _pushed(self, at: Evaluations, direction: Tensor) -> Tensor:
-        """The derivative of h along a direction."""
-        return (direction @ self.first.weight.T * at.first_slopes) @ self.second.weight.T * at.second_slopes
-
-
-class Solve(NamedTuple):
-    """A batch of latents, followed back through the flow."""
-
-    noise: Tensor
-    log_density: Tensor
-    evaluations: Evaluations
-
-
-class CNFPrior(Prior):
-    """z = shift + scale · w(1), where dw/dt = f(w, t) and w(0) is standard normal (eqs. 10 and 11)."""
-
-    def __init__(self, latent: int, width: int, gain: bool = False) -> None:
-        super().__init__()
-        self.field = Field(latent, width, gain)
-        self.shift, self.log_scale = nn.Parameter(torch.zeros(latent)), nn.Parameter(torch.zeros(latent))
-
-    def path(self, noise: Tensor) -> Tensor:
-        def velocity(time: Tensor, state: Tensor) -> Tensor:
-            return self.field(state, [part[0] for part in self.field.modulation(time[None])])[0]
-
-        times = torch.linspace(0, 1, 17).to(noise)
-        states = odeint(velocity, noise, times, rtol=1e-5, atol=1e-5)
-        return times[:, None, None] * self.shift + (times[:, None, None] * self.log_scale).exp() * states
-
-    def invert(self, latent: Tensor, steps: int) -> Solve:
-        """Eq. 11 by `steps` classical Runge-Kutta steps. With no choice to make, a GPU never waits."""
-        state, size = (latent - self.shift) / self.log_scale.exp(), -1 / steps
-        # A step evaluates the field at its start, twice at its middle, and at its end.
-        index = torch.arange(4 * steps, dtype=latent.dtype, device=latent.device)
-        modulation = self.field.modulation(1 + size * (index // 4 + (index % 4 + 1) // 2 / 2))
-        stages, hidden = zip(*modulation, strict=True), []
-        for _ in range(steps):
-            point = start = state
-            for weight, advance in ((1 / 6, 0.5), (1 / 3, 0.5), (1 / 3, 1), (1 / 6, 0)):
-                velocity, *layers = self.field(point, next(stages))
-                hidden.append((point, *layers))
-                state = state.add(velocity, alpha=size * weight)
-                point = start.add(velocity, alpha=size * advance)
-        # The state does not depend on the traces, so they are all taken at once.
-        points, first, second = map(torch.stack, zip(*hidden, strict=True))
-        slopes = modulation[0] * (1 - first.square()), modulation[2] * (1 - second.square())
-        evaluations = Evaluations(points, second @ self.field.gain, *slopes)
-        a, b, c, d = self.field.trace(evaluations).unflatten(0, (steps, 4)).sum(0)
-        log_determinant = size / 6 * (a + 2 * (b + c) + d) - self.log_scale.sum()
-        return Solve(state, gaussian_log_density(state) + log_determinant, evaluations)

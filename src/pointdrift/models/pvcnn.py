@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from pointdrift.models.layers import Waves, mlp
+from pointdrift.models.layers import FourierFeatures, mlp
 
 
 def unit_cube(points: Tensor) -> Tensor:
@@ -61,13 +61,13 @@ class PVCNN(nn.Module):
     """
 
     def __init__(
-        self, latent: int, blocks: Sequence[Sequence[int]], waves: int, widths: Sequence[int], head: int
+        self, latent: int, blocks: Sequence[Sequence[int]], frequencies: int, widths: Sequence[int], head: int
     ) -> None:
         super().__init__()
         channels = [3, *(block[0] for block in blocks)]
         self.blocks = nn.ModuleList(PVConv(channels[i], *block) for i, block in enumerate(blocks))
-        self.waves = Waves(3, waves, 6)
-        self.points = mlp([self.waves.width + sum(channels[1:]), *widths], plain_end=True)
+        self.fourier = FourierFeatures(3, frequencies, 6)
+        self.points = mlp([self.fourier.width + sum(channels[1:]), *widths], plain_end=True)
         self.head = nn.Sequential(
             nn.LayerNorm(widths[-1]), mlp([widths[-1], head, 2 * latent], plain_end=True)
         )
@@ -77,4 +77,4 @@ class PVCNN(nn.Module):
         features = [points]
         for block in self.blocks:
             features.append(block(features[-1], cube))
-        return self.head(self.points(torch.cat([self.waves(points), *features[1:]], -1)).max(1).values)
+        return self.head(self.points(torch.cat([self.fourier(points), *features[1:]], -1)).max(1).values)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from pointdrift.data.names import listed
 from pointdrift.errors import InputError
-from pointdrift.files import StrPath, atomic, require_version
+from pointdrift.files import StrPath, atomic, read_versioned, versioned
 
 #: Version 1 has no checksum.
 FORMAT_VERSION = 2
@@ -26,13 +26,14 @@ _ZEROS_IN_A_ROW = 32
 Network = TypeVar("Network", bound=nn.Module)
 
 
-def save_tensors(path: StrPath, kind: str, tensors: Mapping[str, Tensor], about: Mapping[str, Any]) -> None:
+def save_tensors(
+    path: StrPath, kind: str, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]
+) -> None:
     """Write atomically. `kind` says what the file holds, in words fit for an error message."""
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    header = {"format_version": FORMAT_VERSION, "kind": kind, "about": dict(about)}
-    header["sha256"] = _checksum(plain, dict(about))
+    header = {"kind": kind, "about": dict(metadata), "sha256": _checksum(plain, dict(metadata))}
     with atomic(path) as scratch:
-        scratch.write_bytes(save(plain, {"pointdrift": json.dumps(header)}))
+        scratch.write_bytes(save(plain, {"pointdrift": versioned(FORMAT_VERSION, header)}))
 
 
 def load_tensors(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -41,20 +42,25 @@ def load_tensors(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str,
 
 
 def load_network(
-    path: StrPath, kind: str, build: Callable[[dict[str, Any]], Network], described_by: Sequence[str]
+    path: StrPath,
+    kind: str,
+    build: Callable[[dict[str, Any]], Network],
+    described_by: Sequence[str],
+    migrate: Callable[[dict[str, Any], dict[str, Tensor]], dict[str, Tensor]] | None = None,
 ) -> tuple[Network, dict[str, Any]]:
-    """The network that `build` makes of the file's `about`, with the file's weights, and that `about`.
+    """The network that `build` makes of the file's `metadata`, with the file's weights, and that `metadata`.
 
-    `described_by` names the entries of `about` that give the network's sizes.
+    `described_by` names the entries of `metadata` that give the network's sizes.
     """
     tensors, header = _read(path, kind)
-    about = header["about"]
+    metadata = header["about"]
     try:
+        tensors = migrate(metadata, tensors) if migrate else tensors
         for key in described_by:
-            _require_sizes(key, about[key])
+            _require_sizes(key, metadata[key])
         # The slack lets a file that lacks a few tensors be told which.
         with _at_most(2 * sum(tensor.numel() for tensor in tensors.values()) + 1_000_000):
-            network = build(about)
+            network = build(metadata)
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise _damaged(path, f"it describes no network that can be built ({cause})") from error
@@ -68,7 +74,7 @@ def load_network(
         if header["format_version"] == 1 and _wiped(tensor, fresh[name]):
             raise _damaged(path, f"{name} has a run of zeros in place of its weights")
     network.load_state_dict(tensors)
-    return network, about
+    return network, metadata
 
 
 def _read(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -92,17 +98,16 @@ def _header(path: StrPath, text: str | None) -> dict[str, Any]:
     if text is None:
         return {}
     try:
-        header = json.loads(text)
-        require_version(path, header["format_version"], FORMAT_VERSION)
-        return {**header, "about": dict(header["about"])}
+        version, header = read_versioned(path, text, FORMAT_VERSION)
+        return {**header, "format_version": version, "about": dict(header["about"])}
     except InputError:
         raise
     except (KeyError, RecursionError, TypeError, ValueError) as error:
         raise _damaged(path, "its description cannot be read") from error
 
 
-def _checksum(tensors: Mapping[str, Tensor], about: Mapping[str, Any]) -> str:
-    digest = hashlib.sha256(json.dumps(about).encode())
+def _checksum(tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(metadata).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
         if tensor.numel():

@@ -1,13 +1,16 @@
 """Noise becoming a sample, as a GIF that is small enough for a README."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
+from pointdrift.data.planar import load_planar
 from pointdrift.files import StrPath, atomic
-from pointdrift.report.page.scenes import BACKGROUND, PALETTE, PITCH, YAW, Scene, planar_scene, shape_scene
+from pointdrift.report.camera import VIEW, camera_axes
+from pointdrift.report.page.scenes import BACKGROUND, PALETTE, Scene, planar_scene, shape_scene
 
 SIDE = 360
 _FOOT = 44
@@ -19,26 +22,26 @@ _MILLISECONDS, _PAUSE = 70, 1600
 
 def animate_planar(folder: StrPath, path: StrPath) -> None:
     """From `injected/<dataset>/<config>`."""
-    scene = planar_scene(folder, points=1000)
-    title = f"{scene.notes['name']}, {scene.notes['config']}"
+    scene = planar_scene(folder, load_planar(Path(folder).with_name("data.parquet")).extent, points=1000)
+    title = f"{scene.metadata['name']}, {scene.metadata['config']}"
     frames = []
     for moment in np.linspace(0, len(scene.steps) - 1, _FORMING):
         points, step = _at(scene, moment)
-        frames.append(_frame(points, np.zeros(len(points)), 2.6, title, step, scene.notes["source"]))
+        frames.append(_frame(points, np.zeros(len(points)), 2.6, title, step, scene.metadata["source"]))
     _save(path, frames)
 
 
 def animate_shape(folder: StrPath, path: StrPath) -> None:
     """From `diffpcg/<category>/<variant>`. The shape makes one turn, and ends it after it has formed."""
     scene = shape_scene(folder, shapes=1, frames=_FORMING, points=2048)
-    title = f"{scene.notes['category']}, {scene.notes['variant']}"
+    title = f"{scene.metadata['category']}, {scene.metadata['variant']}"
     moments = np.pad(np.linspace(0, len(scene.steps) - 1, _FORMING), (0, _TURNING), "edge")
     radius = min(4.0, 100 / math.sqrt(scene.positions.shape[2]))
     frames = []
-    for moment, yaw in zip(moments, np.linspace(YAW - 2 * math.pi, YAW, len(moments)), strict=True):
+    for moment, turn in zip(moments, np.linspace(-360, 0, len(moments)), strict=True):
         points, step = _at(scene, moment)
-        seen = points @ _rotation(yaw, PITCH).T
-        frames.append(_frame(seen[:, :2], seen[:, 2], radius, title, step, scene.notes["source"]))
+        seen = points @ camera_axes((VIEW[0] + turn, VIEW[1])).T
+        frames.append(_frame(seen[:, :2], seen[:, 2], radius, title, step, scene.metadata["source"]))
     _save(path, frames)
 
 
@@ -47,13 +50,6 @@ def _at(scene: Scene, moment: float) -> tuple[np.ndarray, str]:
     frame, share = int(moment), moment % 1
     here, then = scene.positions[0, [frame, math.ceil(moment)]]
     return here + share * (then - here), f"step {scene.steps[frame]} of {scene.steps[-1]}"
-
-
-def _rotation(yaw: float, pitch: float) -> np.ndarray:
-    """Rows are the viewer's right, up and backward directions."""
-    backward = np.array([math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)])
-    right = np.array([math.cos(yaw), 0, -math.sin(yaw)])
-    return np.stack([right, np.cross(backward, right), backward])
 
 
 def _frame(

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from pointdrift.errors import InputError
 from pointdrift.models.storage import load_tensors, save_tensors
-from pointdrift.progress import log
+from pointdrift.runtime.progress import log
 
 KIND = "checkpoint"
 
@@ -41,13 +41,13 @@ class Checkpoints:
         """The newest intact state and its step, or step 0 and nothing."""
         for path in self._files():
             try:
-                state, about = load_tensors(path, KIND)
+                state, metadata = load_tensors(path, KIND)
             except InputError:
                 log.warning("%s is damaged, and is set aside", path)
                 path.replace(path.with_suffix(".damaged"))
             else:
-                log.info("resuming from the checkpoint at step %d", about["step"])
-                return about["step"], state
+                log.info("resuming from the checkpoint at step %d", metadata["step"])
+                return metadata["step"], state
         return 0, {}
 
     def _files(self) -> list[Path]:

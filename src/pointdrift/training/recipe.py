@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from pointdrift.models.blueprint import Blueprint
+from pointdrift.models.config import LossConfig, ModelConfig
 
 
 @dataclass(frozen=True)
-class Descent:
+class OptimiserConfig:
     """Learning rates warm up, hold, and fall linearly to zero over the last `decay` of the steps.
 
     With a `muon` rate, the hidden matrices use Muon and the rest Adam. Only hidden matrices decay.
@@ -21,31 +21,21 @@ class Descent:
     #: The horizon of the weights' moving average, as a share of the steps.
     averaging: float = 0.01
 
-    def pace(self, step: int) -> float:
+    def rate_factor(self, step: int) -> float:
+        """The learning-rate schedule."""
         return min(1, (step + 1) / min(100, self.steps / 10), (1 - step / self.steps) / self.decay)
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """A step takes `batch` shapes, each at `levels` diffusion times with `points` points apiece."""
+class Recipe(LossConfig):
+    """A model, its loss and its optimiser. A step takes `batch` shapes."""
 
-    blueprint: Blueprint
-    descent: Descent
+    config: ModelConfig
+    optimiser: OptimiserConfig
     batch: int
-    levels: int
-    points: int
-    #: If not 0, the target is averaged over this many of the shape's points. See `Objective`.
-    witnesses: int = 0
-    kl_weight: float = 5e-5
-    #: The penalty on a CNF's stiffness, beside the KL term. See `training.likelihood`.
-    jacobian_weight: float = 0.02
     rotate: bool = False
     #: The standard deviation of the log of the factor by which each axis of a training shape is scaled.
     stretch: float = 0.0
-    #: The least and the most noise on the points that a mixture is fitted to.
-    blur: tuple[float, float] = (0.005, 0.1)
-    #: See `Mixture.log_likelihood`.
-    margin: float = 3.5
     snapshots: int = 0
     #: How the prior is fitted once the rest is trained. Without it, all is trained jointly.
-    afterwards: Descent | None = None
+    prior_stage: OptimiserConfig | None = None

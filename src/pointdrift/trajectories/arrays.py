@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from pointdrift.data.arrays import load_arrays
 from pointdrift.data.names import listed
+from pointdrift.data.readers.arrays import load_arrays
 from pointdrift.data.validation import as_array
 from pointdrift.errors import InputError
 from pointdrift.trajectories.motion import Array, lengths, split_moves
@@ -43,8 +43,8 @@ def read_any_trajectories(
 def _read(path: Path, step_axis: int | None) -> tuple[Trajectories, int | None, bool]:
     """The states as stored, an array's step axis, and whether a table's `step` seems to count down."""
     if path.suffix.lower() in (".parquet", ".pq"):
-        frame, notes = read_table(path)
-        run = from_table(path, frame, notes)
+        frame, metadata = read_table(path)
+        run = from_table(path, frame, metadata)
         one_point = frame["step"][frame["point"] == frame["point"].iloc[0]].drop_duplicates()
         rising_time = run.times.dtype.kind in "fiu" and run.times[0] < run.times[-1]
         return run, step_axis, bool(rising_time or ("t" not in frame and one_point.is_monotonic_decreasing))

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from pointdrift.diffusion.optimal import log_density, optimal_noise
 from pointdrift.diffusion.process import diffuse
-from pointdrift.diffusion.samplers import Denoiser
+from pointdrift.diffusion.samplers import NoisePredictor
 from pointdrift.diffusion.schedule import Schedule
 
 
@@ -22,7 +22,7 @@ def squared_error(a: Tensor, b: Tensor) -> Tensor:
 
 
 def errors_by_time(
-    denoisers: Sequence[Denoiser], schedule: Schedule, train: Tensor, held_out: Tensor, draws: int = 512
+    denoisers: Sequence[NoisePredictor], schedule: Schedule, train: Tensor, held_out: Tensor, draws: int = 512
 ) -> list[pd.DataFrame]:
     """A table for each denoiser, with a row for each `t`, all on the same noised points.
 

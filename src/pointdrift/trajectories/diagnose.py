@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pointdrift.progress import progress
+from pointdrift.runtime.progress import progress
 from pointdrift.trajectories.clusters import choice_of_k, cluster
 from pointdrift.trajectories.motion import Array, alignment, lengths, split_moves, straightness
 from pointdrift.trajectories.phases import find_phases, settled_steps, shape_gap
@@ -23,7 +23,7 @@ def diagnose(run: Trajectories, means: Array | None = None, *, skip_first_move: 
         for index, positions in enumerate(progress(run.positions, what="diagnostics"))
     ]
     steps, paths, clusters, summary = (stacked(run.group, tables) for tables in zip(*groups, strict=True))
-    return Diagnostics(steps, paths, clusters, summary, run.notes)
+    return Diagnostics(steps, paths, clusters, summary, run.metadata)
 
 
 def stacked(group: str, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
-from pointdrift.metrics.api import chamfer
+from pointdrift.metrics.evaluation import chamfer
 from pointdrift.trajectories.motion import Array
 
 #: Work that grows with the product of two sets' sizes sees at most this many points of each.

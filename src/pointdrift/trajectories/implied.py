@@ -28,12 +28,14 @@ def diagnose_shapes(run: Trajectories, means: Array) -> Diagnostics:
 
     The run's notes give the `sampler`, `alpha_bar` at each step, and the `center` and `scale` of its units.
     """
-    found, notes = diagnose(run, means), run.notes
+    found, metadata = diagnose(run, means), run.metadata
     errors, gaps = [], []
     for pair in zip(run.positions, means, strict=True):
-        positions, centres = (torch.tensor((x - np.array(notes["center"])) / notes["scale"]) for x in pair)
-        errors.append(_excess(positions, centres, notes["sampler"], notes["alpha_bar"]))
-        gaps.append(prior_gap(positions[-1], notes["alpha_bar"][0], _PRIOR_DRAWS))
+        positions, centres = (
+            torch.tensor((x - np.array(metadata["center"])) / metadata["scale"]) for x in pair
+        )
+        errors.append(_excess(positions, centres, metadata["sampler"], metadata["alpha_bar"]))
+        gaps.append(prior_gap(positions[-1], metadata["alpha_bar"][0], _PRIOR_DRAWS))
     steps = found.steps.merge(stacked(run.group, errors), how="left")
     return replace(found, steps=steps, summary=found.summary.assign(prior_gap=gaps))
 

@@ -25,7 +25,7 @@ class Trajectories:
     positions: NDArray[np.floating]
     times: NDArray[Any]
     group: str = "seed"
-    notes: dict[str, Any] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 def write_trajectories(path: StrPath, trajectories: Trajectories) -> None:
@@ -33,7 +33,7 @@ def write_trajectories(path: StrPath, trajectories: Trajectories) -> None:
     group, step, point = np.indices(counts, dtype=np.int32).reshape(3, -1)
     columns = {trajectories.group: group, "point": point, "step": step, "t": trajectories.times[step]}
     columns.update(zip(AXES[:dimensions], trajectories.positions.reshape(-1, dimensions).T, strict=True))
-    write_parquet(path, pd.DataFrame(columns), trajectories.notes)
+    write_parquet(path, pd.DataFrame(columns), trajectories.metadata)
 
 
 def read_trajectories(path: StrPath) -> Trajectories:
@@ -43,7 +43,7 @@ def read_trajectories(path: StrPath) -> Trajectories:
 
 def read_table(path: StrPath) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The rows as stored, under headings in lower case, and the notes."""
-    frame, notes = read_parquet(path)
+    frame, metadata = read_parquet(path)
     frame = frame.rename(columns=lambda name: str(name).strip().lower())
     if missing := [name for name in ("point", "step", "x", "y") if name not in frame]:
         raise InputError(
@@ -55,10 +55,10 @@ def read_table(path: StrPath) -> tuple[pd.DataFrame, dict[str, Any]]:
     frame["step"] = pd.to_numeric(frame["step"], errors="coerce")  # As text, 10 would come before 2.
     if frame["step"].isna().any():
         raise InputError(f"{path}: some values of step are not numbers. Number the steps from 0, the noise.")
-    return frame, notes
+    return frame, metadata
 
 
-def from_table(path: StrPath, frame: pd.DataFrame, notes: dict[str, Any]) -> Trajectories:
+def from_table(path: StrPath, frame: pd.DataFrame, metadata: dict[str, Any]) -> Trajectories:
     groups = [name for name in GROUPS if name in frame]
     group = frame.groupby(groups, dropna=False).ngroup().to_numpy() if groups else np.zeros(len(frame), int)
     step, point = (
@@ -77,4 +77,4 @@ def from_table(path: StrPath, frame: pd.DataFrame, notes: dict[str, Any]) -> Tra
     positions = np.empty(values.shape, np.result_type(values, np.float32))
     positions[row] = values
     times = frame["t"].groupby(step).first().to_numpy() if "t" in frame else np.arange(counts[1])[::-1]
-    return Trajectories(positions.reshape(*counts, -1), times, groups[-1] if groups else "seed", notes)
+    return Trajectories(positions.reshape(*counts, -1), times, groups[-1] if groups else "seed", metadata)

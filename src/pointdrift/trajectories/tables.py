@@ -23,7 +23,7 @@ class Diagnostics:
     paths: pd.DataFrame
     clusters: pd.DataFrame
     summary: pd.DataFrame
-    notes: dict[str, Any] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
 
     @property
     def group(self) -> str:
@@ -32,9 +32,9 @@ class Diagnostics:
 
 def save_diagnostics(folder: StrPath, found: Diagnostics) -> None:
     for name in TABLES:
-        write_parquet(Path(folder, f"{name}.parquet"), getattr(found, name), found.notes)
+        write_parquet(Path(folder, f"{name}.parquet"), getattr(found, name), found.metadata)
 
 
 def load_diagnostics(folder: StrPath) -> Diagnostics:
-    tables, notes = zip(*(read_parquet(Path(folder, f"{name}.parquet")) for name in TABLES), strict=True)
-    return Diagnostics(**dict(zip(TABLES, tables, strict=True)), notes=notes[0])
+    tables, metadata = zip(*(read_parquet(Path(folder, f"{name}.parquet")) for name in TABLES), strict=True)
+    return Diagnostics(**dict(zip(TABLES, tables, strict=True)), metadata=metadata[0])

@@ -15,7 +15,7 @@ import trimesh
 
 from pointdrift.data.names import SYNSETS
 from pointdrift.data.references import read_stack
-from pointdrift.data.sources import SOURCES
+from pointdrift.data.sources.catalogue import SOURCES
 
 pytestmark = pytest.mark.slow
 
@@ -71,7 +71,7 @@ def mock_sources(folder, names, enter=()):
         if source.checksum:
             checksum = f"sha256:{hashlib.sha256((folder / source.file).read_bytes()).hexdigest()}"
             lines.append(f"SOURCES[{name!r}] = replace(SOURCES[{name!r}], checksum={checksum!r})")
-    imports = ["from dataclasses import replace", "from pointdrift.data.sources import SOURCES"]
+    imports = ["from dataclasses import replace", "from pointdrift.data.sources.catalogue import SOURCES"]
     (folder / "sitecustomize.py").write_text("\n".join(imports + lines))
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
 
@@ -144,6 +144,6 @@ def test_the_modelnet_preset_gives_shapes_of_one_size_with_z_up(snakemake, tmp_p
         options = {"preset": "modelnet", "settings": settings, "env": os.environ | variables}
         snakemake(tmp_path / "run", target, **options)
         assert "rule page" in snakemake(tmp_path / "run", "--dry-run", **options)
-    samples, notes = read_stack(tmp_path / "run" / target)
-    assert (notes["source"], notes["up"], samples.shape) == ("ModelNet10", "z", (2, 1024, 3))
+    samples, metadata = read_stack(tmp_path / "run" / target)
+    assert (metadata["source"], metadata["up"], samples.shape) == ("ModelNet10", "z", (2, 1024, 3))
     assert 0.05 < samples.std() < 0.5

@@ -7,7 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from pointdrift.slurm import check_active_jobs
+from pointdrift.workflow.slurm import check_active_jobs
 
 DOWN = None
 

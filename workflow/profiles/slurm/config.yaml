@@ -3,7 +3,7 @@ __use_yte__: true
 __definitions__:
   - from os import getenv
   - from pointdrift.job_needs import GPU_RULES
-  - from pointdrift.slurm import adapt
+  - from pointdrift.workflow.slurm import adapt
   - from snakemake_executor_plugin_slurm import Executor
   - adapt(Executor)
 

@@ -11,8 +11,8 @@ from pointdrift.data.builtin.solids import Dice, Parts
 from pointdrift.data.builtin.vehicles import bus, car
 from pointdrift.data.frames import turn_up
 from pointdrift.data.names import BUILTIN_SOURCE, SPLITS
-from pointdrift.data.prepared import write_notes, write_split
-from pointdrift.data.surface import sample_triangles
+from pointdrift.data.prepared import write_metadata, write_split
+from pointdrift.data.readers.surface import sample_triangles
 from pointdrift.files import StrPath, atomic
 
 POINTS = 2048
@@ -40,4 +40,4 @@ def prepare_builtin(category: str, target: StrPath, up: str = "y") -> None:
             clouds = (turn_up(builtin_cloud(category, split, index), "y", up) for index in range(count))
             write_split(folder, split, clouds, (count, POINTS), np.dtype(np.float32))
         ids = {split: [f"{split}-{index}" for index in range(count)] for split, count in counts.items()}
-        write_notes(folder, category, BUILTIN_SOURCE, up, ids, [])
+        write_metadata(folder, category, BUILTIN_SOURCE, up, ids, [])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pointdrift.metrics.protocols import PROTOCOLS
+from pointdrift.metrics.scores import SCALES, SCORES
 from pointdrift.metrics.statistics import wilson
 from pointdrift.report.claims.rules import (
     Claim,
@@ -21,7 +22,6 @@ from pointdrift.report.diffpcg.stored import printed
 from pointdrift.report.diffpcg.tables import reconstruction_summary
 
 PAPER = "Diff-PCG"
-_NAMES = {"nna_cd": "1-NNA-CD", "nna_emd": "1-NNA-EMD", "cov_cd": "COV-CD", "cov_emd": "COV-EMD"}
 #: How far short of a printed figure ours may fall: in points for a share, and as a ratio for a distance.
 _POINTS, _RATIO = 5, 1.25
 
@@ -67,7 +67,7 @@ def _against(scores: pd.DataFrame, rival: str, place: str, statement: str) -> It
                 runs = rows[rows.method == method]
                 share = _share(runs, score)
                 found[method] = Estimate(abs(share.value - 100 * runs.nna_chance.mean()), share.margin)
-            what = f"{_NAMES[score]}'s distance from its ideal, in points,"
+            what = f"{SCORES[score].label}'s distance from its ideal, in points,"
             yield lowest(Said(PAPER, place, statement, category), what, found, "cnf")
 
 
@@ -109,8 +109,8 @@ def _printed_scores(scores: pd.DataFrame, table: int, name: str, method: str) ->
             )
             yield untestable(said, reason)
             continue
-        for score, label in _NAMES.items():
-            value = float(getattr(row, score))
+        for score in ("nna_cd", "nna_emd", "cov_cd", "cov_emd"):
+            label, value = SCORES[score].label, float(getattr(row, score))
             said = Said(PAPER, f"Table {table}", f"{name}'s {label} is {value:g} (printed)", row.category)
             judge, slack = (below, _POINTS) if score.startswith("nna") else (above, -_POINTS)
             protocols = soft if score.endswith("emd") else [main_protocol(scores)]
@@ -130,8 +130,8 @@ def _printed_errors(summary: pd.DataFrame) -> Iterator[Claim]:
                 Said(PAPER, "Table 3", "The printed CD and EMD of its own rows", row.category), reason
             )
             continue
-        for name, scale in [("cd", 1e3), ("emd", 1e2)]:
-            value = float(getattr(row, name))
+        for name in ("cd", "emd"):
+            scale, value = SCALES[name], float(getattr(row, name))
             found = Estimate(scale * ours[name].item(), 1.96 * scale * ours[f"{name}_standard_error"].item())
             said = Said(PAPER, "Table 3", f"{name.upper()} is {value:g} (printed)", row.category)
             yield below(said, f"our {name.upper()} × {scale:g}", found, _RATIO * value)

@@ -84,7 +84,7 @@ def _lacking(name: str, models: Models, configs: Iterable[str]) -> str:
         return f"this run lacks Datasaurus's {name}"
     if missing := [config for config in configs if config not in models]:
         return f"this run lacks {' and '.join(missing)}"
-    if (epochs := next(iter(models.values())).notes["epochs"]) < EPOCHS:
+    if (epochs := next(iter(models.values())).metadata["epochs"]) < EPOCHS:
         return f"this run trains for {epochs:,} epochs, and the paper for {EPOCHS:,}"
     return ""
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import ConnectionPatch
 
 from pointdrift.report.figure import new_figure
-from pointdrift.report.trajectories_clouds import corners, frame, scatter, viewed
+from pointdrift.report.trajectories.clouds import corners, frame, scatter, viewed
 
 Anatomy = Mapping[str, np.ndarray]
 _WIDTH, _HEIGHT = 11.0, 7.6
@@ -62,24 +62,24 @@ def _denoiser(figure: Figure, x: float, y: float) -> Axes:
     return axes
 
 
-def architecture_figure(anatomy: Anatomy, up: str) -> Figure:
+def architecture_figure(activations: Anatomy, up: str) -> Figure:
     figure = new_figure(_WIDTH, _HEIGHT)
     figure.set_layout_engine("none")
-    forward, reverse = viewed(anatomy["forward"], up), viewed(anatomy["reverse"], up)
+    forward, reverse = viewed(activations["forward"], up), viewed(activations["reverse"], up)
     for y, title in [(7.35, "(a) Training"), (3.25, "(b) Generation")]:
         figure.text(0.01, y / _HEIGHT, title, weight="bold", size=10)
 
     shape = _cloud(figure, 1.0, 6.3, forward[0], "Shape, t = 0")
     voxels = _place(figure, 3.5, 6.3, 1.45, 1.45)
-    cells = viewed(np.argwhere(anatomy["occupied"] > 0).astype(float), up)
-    scatter(voxels, cells, size=2200 / len(anatomy["occupied"]) ** 2)
-    frame(voxels, f"Occupied voxels, {len(anatomy['occupied'])}³", corners(cells))
-    latent = _vector(figure, 6.9, 6.3, anatomy["latent"], "Latent z")
+    cells = viewed(np.argwhere(activations["occupied"] > 0).astype(float), up)
+    scatter(voxels, cells, size=2200 / len(activations["occupied"]) ** 2)
+    frame(voxels, f"Occupied voxels, {len(activations['occupied'])}³", corners(cells))
+    latent = _vector(figure, 6.9, 6.3, activations["latent"], "Latent z")
     _arrow(shape, voxels, "voxelise")
     _arrow(voxels, latent, "PVCNN")
-    _arrow(latent, _vector(figure, 10.0, 6.3, anatomy["inverted"], "w, scored by N(0, I)"), "inverse CNF")
-    noisy = _cloud(figure, 3.5, 4.45, forward[1], f"t = {anatomy['forward_times'][1]}")
-    end = _cloud(figure, 1.0, 4.45, forward[2], f"t = {anatomy['forward_times'][2]}")
+    _arrow(latent, _vector(figure, 10.0, 6.3, activations["inverted"], "w, scored by N(0, I)"), "inverse CNF")
+    noisy = _cloud(figure, 3.5, 4.45, forward[1], f"t = {activations['forward_times'][1]}")
+    end = _cloud(figure, 1.0, 4.45, forward[2], f"t = {activations['forward_times'][2]}")
     _arrow(shape, noisy, "", ((1, 0.1), (0, 0.85)))
     figure.text(2.3 / _WIDTH, 5.42 / _HEIGHT, "add noise")
     _arrow(noisy, end, "more noise", (_LEFT, _RIGHT), dashed=True)
@@ -90,10 +90,10 @@ def architecture_figure(anatomy: Anatomy, up: str) -> Figure:
     loss.text(0.5, 0.5, "error against the\nnoise that was added", ha="center", va="center")
     _arrow(network, loss, "predicted noise")
 
-    draw = _vector(figure, 1.0, 2.6, anatomy["flow"][0, 0], "w from N(0, I)")
-    latent = _vector(figure, 3.9, 2.6, anatomy["flow"][-1, 0], "Latent z")
+    draw = _vector(figure, 1.0, 2.6, activations["flow"][0, 0], "w from N(0, I)")
+    latent = _vector(figure, 3.9, 2.6, activations["flow"][-1, 0], "Latent z")
     _arrow(draw, latent, "CNF")
-    titles = [f"t = {t}" for t in anatomy["reverse_times"]]
+    titles = [f"t = {t}" for t in activations["reverse_times"]]
     start, middle, end = (
         _cloud(figure, x, 1.15, state, title)
         for x, state, title in zip((1.0, 6.9, 10.0), reverse, titles, strict=True)
@@ -111,9 +111,9 @@ def principal_plane(points: np.ndarray) -> np.ndarray:
     return np.linalg.eigh(np.cov(points.T))[1][:, :-3:-1]
 
 
-def flow_figure(anatomy: Anatomy) -> Figure:
-    plane = principal_plane(anatomy["train_latents"])
-    flow, train = anatomy["flow"] @ plane, anatomy["train_latents"] @ plane
+def flow_figure(activations: Anatomy) -> Figure:
+    plane = principal_plane(activations["train_latents"])
+    flow, train = activations["flow"] @ plane, activations["train_latents"] @ plane
     figure = new_figure(11, 2.9)
     *panels, last = figure.subplots(1, 5, sharex=True, sharey=True)
     angle = np.arctan2(*flow[0].T)

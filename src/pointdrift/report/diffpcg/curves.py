@@ -1,10 +1,14 @@
 """Figure 8: sample quality over training, for both priors."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pointdrift.report.diffpcg.labels import PRIORS
-from pointdrift.report.figure import new_figure
+from pointdrift.files import StrPath
+from pointdrift.report.diffpcg.labels import PRIORS, distinct, provenance
+from pointdrift.report.diffpcg.stored import measured
+from pointdrift.report.figure import new_figure, save_figure
 
 
 def training_figure(curves: pd.DataFrame) -> Figure:
@@ -24,3 +28,15 @@ def training_figure(curves: pd.DataFrame) -> Figure:
         axes.set_ylim(0.95e3 * frame.mmd_cd.min(), 1.5e3 * frame.mmd_cd.quantile(0.8))
     figure.axes[0].legend()
     return figure
+
+
+def draw_curves(paths: Iterable[StrPath], progress: Iterable[StrPath]) -> None:
+    curves = measured(progress)
+    seeds = curves.seed.nunique()
+    lines = f"Bold: the mean of {seeds} seeds. Faint: each seed." if seeds > 1 else "One seed."
+    note = (
+        f"{provenance(distinct(curves.source), distinct(curves['size']))} {lines} Not smoothed. "
+        f"{distinct(curves.shapes)} samples and references of {distinct(curves.points)} points. "
+        "The first snapshots may lie above the axis."
+    )
+    save_figure(training_figure(curves), paths, note)

@@ -1,16 +1,17 @@
 """Figures 1, 6, 7 and 9: rendered shapes, in a grid."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from pointdrift.files import StrPath
-from pointdrift.report.figure import new_figure
+from pointdrift.files import StrPath, read_versioned
+from pointdrift.report.diffpcg.labels import provenance
+from pointdrift.report.figure import new_figure, save_figure
 
+FORMAT_VERSION = 1
 #: Categories in one figure. The renders of any others are files of their own.
 MOST_CATEGORIES = 6
 
@@ -28,9 +29,9 @@ class Row:
 
 def read_row(path: StrPath) -> Row:
     with Image.open(path) as image:
-        notes = json.loads(image.info["pointdrift"])
+        metadata = read_versioned(path, image.info["pointdrift"], FORMAT_VERSION)[1]
         tiles = np.split(np.asarray(image), image.width // image.height, axis=1)
-    return Row(tiles, *(notes[key] for key in ("category", "method", "points", "source")))
+    return Row(tiles, *(metadata[key] for key in ("category", "method", "points", "source")))
 
 
 def _grid(cells: Sequence[Sequence[np.ndarray]], rows: Sequence[str], columns: Sequence[str]) -> Figure:
@@ -61,3 +62,12 @@ def comparison_figure(rows: Sequence[Row], names: Mapping[str, str]) -> Figure:
     return _grid(
         [[tiles[method, category] for category in categories] for method in methods], labels, categories
     )
+
+
+def draw_gallery(
+    paths: Iterable[StrPath], renders: Iterable[StrPath], size: str, names: Mapping[str, str] | None = None
+) -> None:
+    """With `names` for the methods, a row for each of them. Otherwise a row for each category."""
+    rows = [read_row(path) for path in renders]
+    note = f"{provenance(rows[0].source, size)} The first shapes of each set, not a selection."
+    save_figure(comparison_figure(rows, names) if names else samples_figure(rows), paths, note)

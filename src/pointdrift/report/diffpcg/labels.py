@@ -1,6 +1,9 @@
 """What figures and tables call things."""
 
-import pandas as pd
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # Planning a run reads this module.
+    import pandas as pd
 
 METHODS = {
     "cnf": "Diff-PCG",
@@ -22,7 +25,7 @@ def their_name(name: str) -> str:
     return name + mark if name.strip().casefold() in ours or name.endswith(mark) else name
 
 
-def distinct(values: pd.Series) -> str:
+def distinct(values: "pd.Series") -> str:
     return ", ".join(map(str, values.dropna().unique()))
 
 

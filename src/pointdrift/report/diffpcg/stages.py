@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from pointdrift.report.diffpcg.architecture import Anatomy, principal_plane
 from pointdrift.report.figure import new_figure
-from pointdrift.report.trajectories_clouds import corners, frame, scatter, viewed
+from pointdrift.report.trajectories.clouds import corners, frame, scatter, viewed
 
 
 def _spread(points: np.ndarray, count: int) -> list[int]:
@@ -18,16 +18,16 @@ def _spread(points: np.ndarray, count: int) -> list[int]:
     return rows
 
 
-def neighbours_figure(anatomy: Anatomy, up: str) -> Figure:
-    noisy, aligned = viewed(anatomy["noisy"], up), viewed(anatomy["aligned"], up)
-    anchors, neighbours = aligned[: anatomy["anchors"]], anatomy["neighbours"]
+def neighbours_figure(activations: Anatomy, up: str) -> Figure:
+    noisy, aligned = viewed(activations["noisy"], up), viewed(activations["aligned"], up)
+    anchors, neighbours = aligned[: activations["anchors"]], activations["neighbours"]
     figure = new_figure(10, 4.6)
     before, after, near = figure.subplots(1, 3)
     scatter(before, noisy, size=7)
-    frame(before, f"(a) Input at t = {anatomy['noisy_time']}", corners(noisy))
+    frame(before, f"(a) Input at t = {activations['noisy_time']}", corners(noisy))
     scatter(after, aligned, size=7)
     frame(after, "(b) After the STN's rotation and shift [R | b]", corners(aligned))
-    matrix = "\n".join(" ".join(f"{value:5.2f}" for value in row) for row in anatomy["affine"].T)
+    matrix = "\n".join(" ".join(f"{value:5.2f}" for value in row) for row in activations["affine"].T)
     after.text(0.5, 0, matrix, transform=after.transAxes, ha="center", va="top", family="monospace", size=8)
     scatter(near, aligned[:, :2], "0.82", size=7)
     near.scatter(*anchors.T[:2], s=14, color="0.15", marker="s", label=f"{len(anchors)} anchors")
@@ -40,13 +40,13 @@ def neighbours_figure(anatomy: Anatomy, up: str) -> Figure:
     return figure
 
 
-def vlad_figure(anatomy: Anatomy, up: str) -> Figure:
+def vlad_figure(activations: Anatomy, up: str) -> Figure:
     points, assignment, descriptors = (
-        viewed(anatomy["noisy"], up),
-        anatomy["assignment"],
-        anatomy["descriptors"],
+        viewed(activations["noisy"], up),
+        activations["assignment"],
+        activations["descriptors"],
     )
-    words = anatomy["words"]
+    words = activations["words"]
     palette = colormaps["tab10" if len(words) <= 10 else "turbo"].resampled(max(10, len(words)))(
         range(len(words))
     )
@@ -62,7 +62,7 @@ def vlad_figure(anatomy: Anatomy, up: str) -> Figure:
         *(words @ plane).T, c=palette, s=110, marker="*", edgecolors="black", linewidths=0.6, zorder=3
     )
     for number, row in enumerate(rows, start=1):
-        tip, tail = descriptors[row] @ plane, (descriptors[row] - anatomy["residuals"][row]) @ plane
+        tip, tail = descriptors[row] @ plane, (descriptors[row] - activations["residuals"][row]) @ plane
         space.annotate("", tip, tail, arrowprops={"arrowstyle": "-|>", "color": "0.15"})
         for axes, where in [(space, tip), (cloud, points[row, :2])]:
             axes.annotate(str(number), where, (2, 2), textcoords="offset points", weight="bold")
@@ -74,7 +74,7 @@ def vlad_figure(anatomy: Anatomy, up: str) -> Figure:
     figure.colorbar(weights.imshow(assignment[rows], cmap="Blues", vmin=0, vmax=1, aspect="auto"))
     weights.set(title="(c) Assignments a", xlabel="Word", ylabel="Point")
     weights.set_yticks(range(len(rows)), [str(number + 1) for number in range(len(rows))])
-    norms = np.linalg.norm(anatomy["residuals"][order], axis=1)
+    norms = np.linalg.norm(activations["residuals"][order], axis=1)
     dots = lengths.scatter(*points[order].T[:2], c=norms, cmap="plasma", s=7, linewidths=0, rasterized=True)
     figure.colorbar(dots, shrink=0.7)
     frame(lengths, "(d) Length of the residual, eq. 13", corners(points))

@@ -1,29 +1,30 @@
 """Tables 1 to 4. The CSV holds this run's figures, unscaled; the paper's stand in a block of their own."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
 from pointdrift.files import StrPath
+from pointdrift.metrics.scores import SCORES
 from pointdrift.report.diffpcg.labels import METHODS, PRIORS, distinct, provenance
-from pointdrift.report.diffpcg.stored import printed
+from pointdrift.report.diffpcg.stored import measured, printed
 from pointdrift.report.table import Block, save_table
 
 Paths = Iterable[StrPath]
 #: Column: heading, scale and format.
 Columns = Mapping[str, tuple[str, float, str]]
+_ARROWS = {"lower": " ↓", "higher": " ↑", "": ""}
 _SCORES: Columns = {
-    "mmd_cd": ("MMD-CD ↓", 1e3, "#.4g"),
-    "mmd_emd": ("MMD-EMD ↓", 1e2, "#.4g"),
-    "cov_cd": ("COV-CD ↑", 100, ".1f"),
-    "cov_emd": ("COV-EMD ↑", 100, ".1f"),
-    "nna_cd": ("1-NNA-CD", 100, ".1f"),
-    "nna_emd": ("1-NNA-EMD", 100, ".1f"),
+    **{
+        name: (label + _ARROWS[better], scale, "#.4g" if better == "lower" else ".1f")
+        for name, (label, scale, better) in SCORES.items()
+    },
     "jsd": ("JSD ↓", 1e2, ".2f"),
 }
 _COSTS: Columns = {
     "train_seconds": ("Training, s", 1, ".0f"),
-    "sample_seconds": ("Sampling, s a shape", 1, ".2g"),
+    "sample_seconds": ("Sampling, s per shape", 1, ".2g"),
     "copy_share": ("Copies, %", 100, ".0f"),
 }
 _ERRORS: Columns = {
@@ -200,3 +201,10 @@ def classification_table(paths: Paths, accuracies: pd.DataFrame, trained_on: Seq
         swapped,
     ]
     save_table(paths, accuracies, [Block("Measured here (accuracy, %)", pd.DataFrame(cells)), paper], notes)
+
+
+def write_table(paths: Paths, rows: Paths, number: int, **options: Any) -> None:
+    """The paper's table of that number, from the files of its measured rows."""
+    tables: list[Callable[..., None]]
+    tables = [generation_table, priors_table, reconstruction_table, classification_table]
+    tables[number - 1](paths, measured(rows), **options)

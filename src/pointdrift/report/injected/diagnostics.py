@@ -1,20 +1,22 @@
 """The configurations side by side: their samples, their training, and the drift apart from the noise."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from matplotlib.figure import SubFigure
 
 from pointdrift.files import StrPath
 from pointdrift.report.figure import new_figure, save_figure
 from pointdrift.report.injected.stored import Stored
-from pointdrift.report.trajectories import PANEL
-from pointdrift.report.trajectories_clouds import corners, frame, scatter
-from pointdrift.report.trajectories_curves import choice_of_k_panel, compare, curve, displacement_panel
+from pointdrift.report.trajectories.clouds import corners, frame, scatter
+from pointdrift.report.trajectories.curves import choice_of_k_panel, compare, curve, displacement_panel
+from pointdrift.report.trajectories.figures import PANEL
 
 _MOST_RINGED = 40
 
 
-def draw_diagnostics(stored: Stored, paths: Iterable[StrPath]) -> None:
+def draw_diagnostics(paths: Iterable[StrPath], **where: Any) -> None:
+    stored = Stored(**where)
     models, lead = stored.models, stored.models[stored.lead]
     figure = new_figure(4 * PANEL[0], 3 * PANEL[1] + 0.6)
     figure.suptitle(f"{stored.name}: the configurations side by side")

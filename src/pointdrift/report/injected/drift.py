@@ -1,6 +1,7 @@
 """The forward and backward drift over the plane, and where the model falls short of the optimal denoiser."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ _ROWS = {"forward": "forward drift (eq. 10)", "backward": "learned drift (eq. 12
 _KEY = " Arrows show direction only. The cyan line encloses 99% of the noised data."
 
 
-def draw_drift(stored: Stored, paths: Iterable[StrPath]) -> None:
+def draw_drift(paths: Iterable[StrPath], **where: Any) -> None:
+    stored = Stored(**where)
     fields = stored.table(stored.lead, "fields")
     for name in _ROWS:
         fields[name] = np.hypot(fields[f"{name}_dx"], fields[f"{name}_dy"])

@@ -15,10 +15,10 @@ def load_measured(paths: Iterable[StrPath]) -> Measured:
     measured: Measured = {}
     for folder in dict.fromkeys(Path(path).parent for path in paths):
         found = load_diagnostics(folder)
-        measured.setdefault(found.notes["name"], {})[found.notes["config"]] = found
+        measured.setdefault(found.metadata["name"], {})[found.metadata["config"]] = found
     return measured
 
 
 def from_datasaurus(found: Diagnostics) -> bool:
     """A user's file may share a name with one of the paper's sets."""
-    return found.notes["source"] == "Datasaurus"
+    return found.metadata["source"] == "Datasaurus"

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
-from pointdrift.files import StrPath
-from pointdrift.report.injected.measured import Measured, from_datasaurus
+from pointdrift.files import PROJECT, StrPath
+from pointdrift.report.injected.measured import Measured, from_datasaurus, load_measured
 from pointdrift.report.injected.stored import made_from, thinning
 from pointdrift.report.table import Block, save_table
 from pointdrift.trajectories.tables import Diagnostics
@@ -51,6 +51,12 @@ _PRINTED = {
 }
 
 
+def metrics_table(paths: Iterable[StrPath], tables: Iterable[StrPath]) -> None:
+    save_metrics(
+        paths, load_measured(tables), pd.read_csv(PROJECT / "resources" / "printed" / "injected.csv")
+    )
+
+
 def save_metrics(paths: Iterable[StrPath], measured: Measured, printed: pd.DataFrame) -> None:
     """`printed` holds the values in the authors' plots, which a run with their choices is set beside."""
     blocks: list[Block] = []
@@ -58,12 +64,12 @@ def save_metrics(paths: Iterable[StrPath], measured: Measured, printed: pd.DataF
     for dataset, models in measured.items():
         rows += [found.summary.assign(dataset=dataset, config=config) for config, found in models.items()]
         blocks += _blocks(dataset, models)
-        made = next(iter(models.values())).notes
+        metadata = next(iter(models.values())).metadata
         counts = (
             "{train_points:,} training and {held_out_points:,} held-out points, {samples:,} samples a seed."
         )
-        notes.append(f"{made_from(made)} {counts.format_map(made)}{thinning(made)}")
-    if made["as_published"]:
+        notes.append(f"{made_from(metadata)} {counts.format_map(metadata)}{thinning(metadata)}")
+    if metadata["as_published"]:
         notes.append(_LEAKED)
         if len(cells := _beside_printed(measured, printed)):
             blocks.append(Block("This run beside the authors' plots", cells))

@@ -1,24 +1,26 @@
 """The schedules, and the forward process on the data."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from pointdrift.files import StrPath
 from pointdrift.report.figure import new_figure, save_figure
 from pointdrift.report.injected.stored import Stored
-from pointdrift.report.trajectories_clouds import corners, frame, scatter
-from pointdrift.report.trajectories_curves import model_style
+from pointdrift.report.trajectories.clouds import corners, frame, scatter
+from pointdrift.report.trajectories.curves import model_style
 
 
-def draw_process(stored: Stored, paths: Iterable[StrPath]) -> None:
+def draw_process(paths: Iterable[StrPath], **where: Any) -> None:
+    stored = Stored(**where)
     figure = new_figure(12.6, 5.8)
     figure.suptitle(f"{stored.name}: the forward process")
     layout = figure.add_gridspec(2, 1, height_ratios=[1.2, 1])
     top, bottom = (figure.add_subfigure(layout[row]) for row in (0, 1))
     beta, signal, gap = top.subplots(1, 3)
     for index, (config, found) in enumerate(stored.models.items()):
-        alpha_bar = np.array(found.notes["alpha_bar"][::-1])
+        alpha_bar = np.array(found.metadata["alpha_bar"][::-1])
         style = {"label": config, **model_style(index, len(stored.models))}
         beta.plot(range(1, len(alpha_bar)), 1 - alpha_bar[1:] / alpha_bar[:-1], **style)
         signal.plot(alpha_bar, **style)

@@ -30,7 +30,7 @@ class Stored:
 
     @property
     def name(self) -> str:
-        return self.data.notes["name"]
+        return self.data.metadata["name"]
 
     def run(self, config: str) -> Trajectories:
         return read_trajectories(self.folder / config / "trajectories.parquet")
@@ -43,16 +43,16 @@ class Stored:
         spread = (
             f" Lines are means over {len(found.summary)} seed(s), and bands their range." if bands else ""
         )
-        return made_from(found.notes) + spread + thinning(found.notes)
+        return made_from(found.metadata) + spread + thinning(found.metadata)
 
 
-def made_from(notes: Mapping[str, Any]) -> str:
-    choices = " The authors' own choices, faults included." if notes["as_published"] else ""
-    return f"{notes['name']} ({notes['source']}), {notes['epochs']:,} epochs, normalised units.{choices}"
+def made_from(metadata: Mapping[str, Any]) -> str:
+    choices = " The authors' own choices, faults included." if metadata["as_published"] else ""
+    return "{name} ({source}), {epochs:,} epochs, normalised units.".format_map(metadata) + choices
 
 
-def thinning(notes: Mapping[str, Any]) -> str:
+def thinning(metadata: Mapping[str, Any]) -> str:
     """A sentence if the scores saw only some of the points, and otherwise nothing."""
-    if max(notes["train_points"], notes["samples"]) <= notes["most_points"]:
+    if max(metadata["train_points"], metadata["samples"]) <= metadata["most_points"]:
         return ""
-    return f" Distances and the optimal denoiser use at most {notes['most_points']:,} points of each set."
+    return f" Distances and the optimal denoiser use at most {metadata['most_points']:,} points of each set."

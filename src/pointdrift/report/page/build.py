@@ -1,7 +1,8 @@
 """`index.html`: what was run, the two players, and every figure and table."""
 
 import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
@@ -11,40 +12,34 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pointdrift.files import StrPath, write_text
+from pointdrift.report.camera import VIEW
 from pointdrift.report.claims.rules import Verdict
-from pointdrift.report.page import embed, planning, scenes
-from pointdrift.report.page.contents import sections
-from pointdrift.report.page.players import planar_player, shape_player
+from pointdrift.report.page import TEMPLATE_FOLDERS, commands, embed, scenes
+from pointdrift.report.page.contents import Exhibit, sections
+from pointdrift.report.page.players import Runs, planar_player, shape_player
 
 #: The bytes that all pictures share, before base64 adds a third.
 PICTURE_BUDGET = 5_400_000
 
 
 def write_page(
-    path: StrPath,
-    datasets: Mapping[str, Mapping[str, str]],
-    categories: Sequence[str],
-    arguments: Sequence[str],
+    path: StrPath, exhibits: Sequence[Exhibit], planar: Runs, shapes: Runs, arguments: Sequence[str]
 ) -> None:
     """Write the page for the results in its folder, which is relative to where the workflow runs.
 
-    `datasets` and `categories` are as `contents.sections` takes them. `arguments` give the run's settings.
+    `planar` and `shapes` are what the players show. `arguments` give the run's settings.
     """
     folder = Path(path).parent
     record = json.loads((folder / "run.json").read_bytes())
-    settings, contents = record["settings"], sections(datasets, categories)
-    figures = [exhibit.files[0] for section in contents for exhibit in section if not exhibit.is_table]
+    settings, contents = record["settings"], sections(exhibits)
+    figures = [exhibit.files[0] for exhibit in exhibits if not exhibit.is_table]
     verdicts = pd.read_csv(folder / "tables" / "claims.csv")["verdict"]
     players = {
         "palette": scenes.PALETTE.tolist(),
-        "yaw": scenes.YAW,
-        "pitch": scenes.PITCH,
-        "planar": planar_player(
-            [folder / "injected" / name for name in datasets], settings["injected"]["configs"]
-        ),
-        "shapes": shape_player(
-            [folder / "diffpcg" / name for name in categories], settings["diffpcg"]["variants"]
-        ),
+        "yaw": math.radians(VIEW[0]),
+        "pitch": math.radians(VIEW[1]),
+        "planar": planar_player(planar),
+        "shapes": shape_player(shapes),
     }
     html = (
         _environment()
@@ -58,7 +53,7 @@ def write_page(
             tally={verdict: int((verdicts == verdict).sum()) for verdict in Verdict},
             pictures=embed.pictures(folder, figures, PICTURE_BUDGET),
             table=lambda file: embed.table(folder / file),
-            command=lambda file=None: planning.command(arguments, file and folder / file),
+            command=lambda file=None: commands.command(arguments, file and folder / file),
         )
     )
     write_text(path, html)
@@ -66,7 +61,7 @@ def write_page(
 
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(planning.TEMPLATE_FOLDERS),
+        loader=FileSystemLoader(TEMPLATE_FOLDERS),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from pointdrift.report.diffpcg.labels import provenance
 from pointdrift.report.injected.stored import made_from
 from pointdrift.report.page.scenes import Scene, planar_scene, shape_scene
 
+#: For the folder of each data set or category, the folder of each of its models, by name.
+Runs = Mapping[str, Mapping[str, str]]
 #: How many coordinates all of a player's models share. Each takes about a byte.
 PLANAR_BUDGET, SHAPE_BUDGET = 1_600_000, 2_400_000
 #: Shapes, frames and points of a 3D model, from the most to the least that is worth showing.
@@ -31,30 +33,30 @@ def pack(values: np.ndarray, levels: int = 400) -> dict[str, Any]:
     return {"shape": values.shape, "levels": levels, "data": data}
 
 
-def planar_player(folders: Sequence[Path], configs: Sequence[str]) -> list[dict[str, Any]]:
-    """For each data set's folder: its points, and each configuration's trajectories and drift."""
-    points = int(np.clip(PLANAR_BUDGET // (len(folders) * len(configs) * 51 * 2), 200, 1500))
+def planar_player(runs: Runs) -> list[dict[str, Any]]:
+    """For each data set: its points, and each model's trajectories and drift."""
+    points = int(np.clip(PLANAR_BUDGET // (max(1, sum(map(len, runs.values()))) * 51 * 2), 200, 1500))
     subjects = []
-    for folder in folders:
-        data = load_planar(folder / "data.parquet")
+    for dataset, folders in runs.items():
+        data = load_planar(Path(dataset, "data.parquet"))
         models = []
-        for config in configs:
-            scene = planar_scene(folder / config, points)
-            note = f"{made_from(scene.notes)} The first seed's first {scene.positions.shape[2]:,} samples."
-            models.append({**_model(config, scene, note), "drift": _drift(folder / config)})
+        for name, folder in folders.items():
+            scene = planar_scene(folder, data.extent, points)
+            note = f"{made_from(scene.metadata)} The first seed's first {scene.positions.shape[2]:,} samples."
+            models.append({**_model(name, scene, note), "drift": _drift(Path(folder))})
         shown = np.random.default_rng(0).permutation(data.train)[:1500] / data.extent
-        subjects.append({"name": data.notes["name"], "data": pack(shown), "models": models})
+        subjects.append({"name": data.metadata["name"], "data": pack(shown), "models": models})
     return subjects
 
 
-def shape_player(folders: Sequence[Path], variants: Sequence[str]) -> list[dict[str, Any]]:
-    """For each category's folder: the trajectories of each variant's first shapes."""
-    detail = shape_detail(len(folders) * len(variants))
+def shape_player(runs: Runs) -> list[dict[str, Any]]:
+    """For each category: the trajectories of each model's first shapes."""
+    detail = shape_detail(sum(map(len, runs.values())))
     subjects = []
-    for folder in folders:
-        scenes = [shape_scene(folder / variant, *detail) for variant in variants]
-        notes, models = scenes[0].notes, [_shape_model(scene) for scene in scenes]
-        subjects.append({"name": notes["category"], "source": notes["source"], "models": models})
+    for folders in runs.values():
+        scenes = [shape_scene(folder, *detail) for folder in folders.values()]
+        metadata, models = scenes[0].metadata, [_shape_model(scene) for scene in scenes]
+        subjects.append({"name": metadata["category"], "source": metadata["source"], "models": models})
     return subjects
 
 
@@ -68,10 +70,10 @@ def _shape_model(scene: Scene) -> dict[str, Any]:
     states = scene.steps[-1] + 1
     kept = "every step" if frames == states else f"{frames} of the sampler's {states} states"
     note = (
-        f"{provenance(scene.notes['source'], scene.notes['size'])} The first samples, not a selection: "
+        f"{provenance(scene.metadata['source'], scene.metadata['size'])} The first samples, not a selection: "
         f"{points:,} points at {kept}."
     )
-    return _model(scene.notes["variant"], scene, note)
+    return _model(scene.metadata["variant"], scene, note)
 
 
 def _model(name: str, scene: Scene, note: str) -> dict[str, Any]:

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 
 from pointdrift.data.frames import turn_up
-from pointdrift.data.planar import load_planar
 from pointdrift.files import StrPath
 from pointdrift.trajectories.store import read_trajectories
 
@@ -17,8 +16,6 @@ BACKGROUND = "#0e1726"
 PALETTE = LinearSegmentedColormap.from_list("", ["#4aa8ff", "#4fe0c0", "#ffe27a", "#ff8f6b"], 48)(
     np.arange(48), bytes=True
 )[:, :3]
-#: Where the 3D view starts, in radians: before the shape, which faces -Z, a little aside and above.
-YAW, PITCH = 2.5, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,27 +28,26 @@ class Scene:
     positions: np.ndarray
     steps: np.ndarray
     times: np.ndarray
-    notes: dict[str, Any]
+    metadata: dict[str, Any]
 
 
-def planar_scene(folder: StrPath, points: int) -> Scene:
-    """Every step of the first seed, from `injected/<dataset>/<config>`. The view is the drift's grid."""
+def planar_scene(folder: StrPath, extent: float, points: int) -> Scene:
+    """Every step of the first seed, from `injected/<dataset>/<config>`. The view spans ±`extent`."""
     run = read_trajectories(Path(folder, "trajectories.parquet"))
-    extent = load_planar(Path(folder).with_name("data.parquet")).extent
     positions = _by_final_height(run.positions[:1, :, :points] / extent)
-    return Scene(positions, np.arange(len(run.times)), run.times, run.notes)
+    return Scene(positions, np.arange(len(run.times)), run.times, run.metadata)
 
 
 def shape_scene(folder: StrPath, shapes: int, frames: int, points: int) -> Scene:
     """The first shapes of `diffpcg/<category>/<variant>`, at evenly spaced steps that include both ends."""
     run = read_trajectories(Path(folder, "trajectories.parquet"))
     steps = np.linspace(0, len(run.times) - 1, min(frames, len(run.times))).round().astype(int)
-    positions = turn_up(run.positions[:shapes, steps, :points], run.notes["up"], "y").astype(np.float64)
+    positions = turn_up(run.positions[:shapes, steps, :points], run.metadata["up"], "y").astype(np.float64)
     # Quantiles, so that a stray point neither moves nor shrinks the shape.
     positions -= np.quantile(positions[:, -1:], [0.005, 0.995], axis=2, keepdims=True).mean(axis=0)
     radius = np.quantile(np.linalg.norm(positions[:, -1:], axis=-1, keepdims=True), 0.99, 2, keepdims=True)
     positions /= 1.2 * np.where(radius > 0, radius, 1)
-    return Scene(_by_final_height(positions), steps, run.times[steps], run.notes)
+    return Scene(_by_final_height(positions), steps, run.times[steps], run.metadata)
 
 
 def _by_final_height(positions: np.ndarray) -> np.ndarray:

@@ -1,5 +1,0 @@
-from pointdrift.job import job
-from pointdrift.provenance import complete_run
-
-with job(snakemake):
-    complete_run(snakemake.output[0], snakemake.params.settings, snakemake.config["data"])

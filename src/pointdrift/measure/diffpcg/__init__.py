@@ -1,0 +1,1 @@
+"""Diff-PCG's experiments."""

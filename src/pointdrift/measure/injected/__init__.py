@@ -1,0 +1,1 @@
+"""InJecteD's experiments."""

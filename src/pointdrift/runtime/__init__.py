@@ -1,0 +1,1 @@
+"""What long work needs at any level: progress, and digests of code."""
