@@ -49,7 +49,7 @@ def run(data: Path) -> Iterator[Result]:
 
 def plain_loop(data: Planar, recipe: Recipe, epochs: int) -> None:
     """The usual way: nn.Linear, autograd, clip_grad_norm_ and Adam, on batches sliced from a tensor."""
-    model = Mlp(recipe.design, 0)
+    model = Mlp(recipe.config, 0)
     layers = [part for pair in pairwise(model.widths) for part in (nn.Linear(*pair), nn.ReLU())]
     network = nn.Sequential(*layers[:-1])
     optimiser = torch.optim.Adam(network.parameters(), recipe.rate)

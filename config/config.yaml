@@ -7,6 +7,8 @@ mirrors: {}
 injected:
   datasets: [bullseye, circle, dino]
   configs: [identity-zero-0.95, fourier-linear-0.95, fourier-fourier-0.95, fourier-fourier-0.98, tuned]
+  models: {}
+  compare: {}
   seeds: 5
   epochs: 2000
   samples: 1000
@@ -18,6 +20,7 @@ diffpcg:
   up: auto
   categories: auto
   variants: [cnf, gaussian, tuned]
+  models: {}
   size: small
   steps: auto
   seeds: 1

@@ -1,6 +1,6 @@
 from pointdrift.data.prepared import open_prepared
-from pointdrift.data.readers.cloudsets import write_cloud_set
 from pointdrift.data.references import choose_references
+from pointdrift.data.writers import write_cloud_set
 from pointdrift.errors import InputError
 from pointdrift.metrics.frames import frame_difference
 from pointdrift.runtime.progress import log

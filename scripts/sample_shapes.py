@@ -1,17 +1,18 @@
 from pathlib import Path
 
-from pointdrift.data.readers.cloudsets import write_cloud_set
 from pointdrift.data.references import read_stack
+from pointdrift.data.writers import write_cloud_set
 from pointdrift.measure.diffpcg.sampling import checkpoints_for, record, sample_set
 from pointdrift.models.devices import choose_device
 from pointdrift.models.shape_model import load_model
 from pointdrift.training.checkpoints import clear_checkpoints
 from pointdrift.trajectories.store import write_trajectories
-from pointdrift.workflow.job import job
+from pointdrift.workflow.job import job, user_denoiser
 
 with job(snakemake):
     params, output = snakemake.params, snakemake.output
-    model = load_model(snakemake.input.model, choose_device(params.device, params.threads))
+    network = user_denoiser(snakemake, "diffpcg", snakemake.input.model)
+    model = load_model(snakemake.input.model, choose_device(params.device, params.threads), network)
     shapes, points, _ = read_stack(snakemake.input.reference)[0].shape
     seed, seconds = model.metadata["seed"], snakemake.config["diffpcg"]["checkpoint_seconds"]
     checkpoints = checkpoints_for(

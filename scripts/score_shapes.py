@@ -3,12 +3,12 @@ from pathlib import Path
 import pandas as pd
 
 from pointdrift.data.prepared import open_prepared
-from pointdrift.data.readers.cloudsets import read_cloud_set
 from pointdrift.data.references import read_stack
 from pointdrift.measure.diffpcg.scoring import require_comparable, score_row
 from pointdrift.metrics.inputs import matched
 from pointdrift.parquet import read_parquet, write_parquet
 from pointdrift.report.diffpcg.labels import their_name
+from pointdrift.trajectories.compared import their_samples
 from pointdrift.workflow.job import job
 
 with job(snakemake):
@@ -18,15 +18,15 @@ with job(snakemake):
     method = their_name(params.method) if params.theirs else params.method
     row = {"category": metadata["category"], "method": method, "seed": params.seed}
     if inputs.get("samples"):
-        samples, made = read_stack(inputs.samples)
-        made |= read_parquet(inputs.curves)[1]
+        samples, run = read_stack(inputs.samples)
+        run |= read_parquet(inputs.curves)[1]
         row |= {
-            key: made[key]
+            key: run[key]
             for key in ("size", "steps", "train_seconds", "train_device", "sample_seconds", "sample_device")
         }
     elif params.theirs:
-        samples = read_cloud_set(params.theirs["path"]).clouds
-        require_comparable(params.theirs["path"], samples, references)
+        samples = their_samples(params.theirs, 3)
+        require_comparable(params.theirs.get("samples") or params.theirs["trajectories"], samples, references)
     else:
         samples = train
     options = {"threads": snakemake.threads, "checkpoint": target.with_name(f".{target.stem}.checkpoint")}

@@ -8,7 +8,7 @@ from pointdrift.models.shape_model import save_model, save_snapshots
 from pointdrift.parquet import write_parquet
 from pointdrift.training.checkpoints import clear_checkpoints
 from pointdrift.training.shapes import train
-from pointdrift.workflow.job import job
+from pointdrift.workflow.job import job, user_denoiser
 
 with job(snakemake):
     params, output = snakemake.params, snakemake.output
@@ -19,6 +19,7 @@ with job(snakemake):
         "source": categories[0].source,
         "up": categories[0].up,
         "variant": params.variant,
+        "base": params.base,
         "size": params.size,
     }
     folder = Path(output.model).with_name(".checkpoints")
@@ -30,6 +31,7 @@ with job(snakemake):
         device=device,
         checkpoint_folder=folder,
         checkpoint_seconds=snakemake.config["diffpcg"]["checkpoint_seconds"],
+        network=user_denoiser(snakemake, "diffpcg", output.model),
     )
     save_model(output.model, model)
     save_snapshots(output.snapshots, outcome.snapshots)

@@ -52,7 +52,7 @@ def test_the_digest_is_the_same_on_every_python(tmp_path):
         "from pointdrift import *",
         "import pointdrift\npointdrift.chamfer(a, b)",
         "import pointdrift as drift\ndrift.chamfer(a, b)",
-        "from pointdrift.metrics import chamfer",
+        "from pointdrift.metrics.kernels import chamfer",
         "def f():\n    import pointdrift.metrics.kernels.chamfer",
         "importlib.import_module('pointdrift.metrics.kernels.chamfer')",
     ],
@@ -65,7 +65,8 @@ def test_no_way_to_import_escapes(tmp_path, code):
 def test_relative_imports_and_a_packages_own_file_count(tmp_path):
     package = tmp_path / "pointdrift"
     (package / "inner").mkdir(parents=True)
-    shutil.copy(PROJECT / "src/pointdrift/runtime/code_digest.py", package)
+    (package / "runtime").mkdir()
+    shutil.copy(PROJECT / "src/pointdrift/runtime/code_digest.py", package / "runtime")
     for name in ("__init__", "above", "unused", "inner/__init__", "inner/beside", "inner/named"):
         (package / f"{name}.py").touch()
     (package / "inner/start.py").write_text(
@@ -82,9 +83,10 @@ def test_relative_imports_and_a_packages_own_file_count(tmp_path):
 @pytest.mark.parametrize("script", ["train_shapes", "injected_train", "injected_split"])
 def test_training_depends_on_no_table_of_recipes_and_no_reader(script):
     behind = {file.stem for file in files_behind(PROJECT / "scripts" / f"{script}.py")}
-    assert not behind & {"recipes", "injected_recipes", "sources", "containers", "clouds"}
+    assert not behind & {"recipes", "catalogue", "containers", "clouds"}
 
 
-def test_planning_reads_the_recipes_without_torch():
-    code = "import sys, pointdrift.training.recipes, pointdrift.training.planar.recipes; print(*sys.modules)"
-    assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+def test_planning_needs_no_heavy_import():
+    code = "import sys, pointdrift.workflow.catalogue, pointdrift.workflow.engine; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"torch", "pandas", "matplotlib"} & set(loaded)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from pointdrift.cli.main import app
 from pointdrift.data.builtin.generate import prepare_builtin
 from pointdrift.data.npz import write_arrays
-from pointdrift.data.readers.cloudsets import WRITTEN_SUFFIXES
+from pointdrift.data.writers import WRITTEN_SUFFIXES
 from pointdrift.errors import InputError
 from pointdrift.files import write_text
 from pointdrift.models.storage import save_tensors

@@ -25,15 +25,26 @@ def test_a_users_values_are_layered_over_the_defaults():
         ({"injected": {"seeds": 0}}, "injected.seeds is 0"),
         ({"injected": {"configs": []}}, "injected.configs is \\[\\]"),
         ({"diffpcg": {"variants": ["cnf", "cnf"]}}, "'cnf' is listed twice"),
-        ({"diffpcg": {"compare": {"cnf": "x"}}}, "'cnf' is taken"),
+        ({"diffpcg": {"compare": {"cnf": "x"}}}, "'cnf' under compare is taken"),
         ({"name": 1.10}, "name is 1.1: should be text, in quotes"),
         ({"injected": {"epochs": "2.000"}}, "injected.epochs: 2.000 may mean 2 or 2000"),
+        ({"injected": "False", "diffpcg": False}, "nothing to run"),
+        ({"diffpcg": {"variants": ["mine"]}}, "variants lists 'mine'; use one of cnf"),
+        ({"diffpcg": {"models": {"Tuned": {"base": "cnf"}}}}, "'Tuned' under models is taken"),
+        ({"injected": {"models": {"mine": {"batch": 3}}}}, "injected.models.mine: give either base"),
         ({"name": "../up"}, "name: .*slash"),
     ],
 )
 def test_bad_settings_name_the_file_and_the_key(overrides, message):
     with pytest.raises(InputError, match=f"^mine.yaml: .*{message}"):
         load_settings(overrides, "mine.yaml")
+
+
+def test_a_later_file_can_leave_a_study_out_or_bring_it_back():
+    assert (
+        load_settings([{"injected": {"seeds": 2}}, {"injected": "false"}]).model_dump()["injected"] is False
+    )
+    assert load_settings([{"injected": "no"}, {"injected": {"seeds": 2}}]).injected.epochs == 2000
 
 
 @pytest.mark.parametrize("preset", ["smoke", "paper", "modelnet", "as-published"])

@@ -4,13 +4,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pointdrift.metrics.evaluation import chamfer, emd, evaluate
+    from pointdrift.api.inspection import Inspection, inspect
+    from pointdrift.api.model import Model, load
+    from pointdrift.api.pictures import render
+    from pointdrift.api.reading import read
+    from pointdrift.api.scoring import chamfer, emd, evaluate
+    from pointdrift.api.training import train
+    from pointdrift.errors import InputError
+    from pointdrift.metrics.scores import Scores
 
-__all__ = ["chamfer", "emd", "evaluate"]
+__all__ = [
+    "InputError",
+    "Inspection",
+    "Model",
+    "Scores",
+    "chamfer",
+    "emd",
+    "evaluate",
+    "inspect",
+    "load",
+    "read",
+    "render",
+    "train",
+]
+# Each is loaded on first use, as torch, numba and Mitsuba are slow to import.
+_MODULES = {
+    "api.inspection": ["Inspection", "inspect"],
+    "api.model": ["Model", "load"],
+    "api.pictures": ["render"],
+    "api.reading": ["read"],
+    "api.scoring": ["chamfer", "emd", "evaluate"],
+    "api.training": ["train"],
+    "errors": ["InputError"],
+    "metrics.scores": ["Scores"],
+}
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use: most jobs never score, and numba is slow to import.
-    if name in __all__:
-        return getattr(import_module("pointdrift.metrics.evaluation"), name)
+    if name == "__version__":
+        return import_module("importlib.metadata").version("pointdrift")
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"pointdrift.{module}"), name)
     raise AttributeError(f"module 'pointdrift' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

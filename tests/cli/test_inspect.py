@@ -2,9 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pointdrift.cli.inspect import inspect
+from pointdrift.cli.inspect import inspect as command
 from pointdrift.errors import InputError
 from pointdrift.trajectories.store import Trajectories, write_trajectories
+
+
+def inspect(path, out, means=None, **options):
+    command([path], out, means and [means], **options)
 
 
 def lines(dimensions):
@@ -49,7 +53,7 @@ def test_straight_lines_in_3d_from_parquet_with_means(tmp_path, cli):
     ("array", "cause"),
     [
         (np.zeros((9, 2)), r"has shape \(9, 2\)"),
-        (np.zeros((9, 3, 40)), "2 or 3 dimensions"),
+        (np.zeros((9, 3, 40)), "coordinates last"),
         (np.zeros((1, 9, 2)), "at least two states"),
         (np.full((4, 9, 2), np.nan), "not finite"),
         (np.array([{"a": 1}]), "pickled"),

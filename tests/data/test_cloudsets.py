@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from pointdrift.data.readers.cloudsets import find_cloud_set, read_cloud_set, write_cloud_set
+from pointdrift.data.readers.cloudsets import find_cloud_set, read_cloud_set
+from pointdrift.data.writers import write_cloud_set
 from pointdrift.errors import InputError
 
 CLOUDS = np.random.default_rng(0).normal(size=(12, 20, 3))

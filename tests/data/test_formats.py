@@ -16,9 +16,10 @@ from hypothesis import strategies as st
 from pointdrift.data.prepare import prepare
 from pointdrift.data.prepared import open_prepared
 from pointdrift.data.readers.clouds import parse_cloud
-from pointdrift.data.readers.cloudsets import read_cloud_set, write_cloud_set
+from pointdrift.data.readers.cloudsets import read_cloud_set
 from pointdrift.data.readers.layout import MESH_SUFFIXES, SHAPE_SUFFIXES
 from pointdrift.data.readers.meshes import parse_mesh
+from pointdrift.data.writers import write_cloud_set
 from pointdrift.errors import InputError
 
 CLOUD = np.random.default_rng(0).integers(-99, 99, (30, 3)) / 8

@@ -20,23 +20,19 @@ TARGETS = """
 rule all:
     default_target: True
     input:
-        [prepared(settings.diffpcg.data, name) for name in settings.diffpcg.categories],
-        [points_of(dataset) for dataset in settings.injected.datasets],
+        PREPARED,
 """
 TABLE = "".join(f"{row}.5,{row**2}\n" for row in range(12)).encode()
 
 
 @pytest.fixture
 def run(tmp_path):
-    rules = [
-        PROJECT / "workflow" / "rules" / f"{name}.smk"
-        for name in ("common", "data_common", "fetch", "prepare")
-    ]
+    rules = [PROJECT / "workflow" / "rules" / f"{name}.smk" for name in ("common", "data")]
     (tmp_path / "Snakefile").write_text("".join(f'include: "{file}"\n' for file in rules) + TARGETS)
 
     def snakemake(data, categories, status=0, folder=tmp_path, **config):
         config = {
-            "diffpcg": {"data": data, "categories": categories},
+            "diffpcg": {"data": data, "categories": categories, "variants": ["tuned"]},
             "injected": {"datasets": ["dino"]},
             **config,
         }

@@ -11,8 +11,8 @@ from pointdrift.metrics.kernels import compiled
 
 
 def test_the_cache_stamp_covers_every_file_with_compiled_code():
-    files = Path(compiled.__file__).parent.glob("*.py")
-    marks = ("import numba", "from numba", "metrics.compiled import")
+    files = Path(compiled.__file__).parents[1].rglob("*.py")
+    marks = ("import numba", "from numba", "kernels.compiled import")
     assert {file.stem for file in files if any(m in file.read_text() for m in marks)} == set(compiled.SOURCES)
 
 

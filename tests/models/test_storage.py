@@ -13,7 +13,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from pointdrift.errors import InputError
-from pointdrift.models.mlp import Mlp, MlpConfig, load_models, save_models
+from pointdrift.models.mlp import Mlp, MlpConfig
+from pointdrift.models.planar import load_models, save_models
 from pointdrift.models.shape_model import load_model, save_model
 
 STORED = Path(__file__).with_name("stored")
@@ -116,7 +117,7 @@ import os, resource, sys
 from pathlib import Path
 from pointdrift.errors import InputError
 from pointdrift.models.shape_model import load_model
-from pointdrift.models.mlp import load_models
+from pointdrift.models.planar import load_models
 
 memory = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE") + 2**29
 resource.setrlimit(resource.RLIMIT_AS, (memory, memory))

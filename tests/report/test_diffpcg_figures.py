@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pointdrift.data.readers.cloudsets import write_cloud_set
+from pointdrift.data.writers import write_cloud_set
 from pointdrift.files import PROJECT
 from pointdrift.report.diffpcg.curves import training_figure
 from pointdrift.report.diffpcg.galleries import comparison_figure, read_row
@@ -40,7 +40,7 @@ def render(tmp_path, monkeypatch):
 
     def run(name):
         kind, _, method = name.rpartition("/")
-        theirs = {"path": files["ours"]} if kind else None
+        theirs = {"samples": files["ours"]} if kind else None
         snakemake = SimpleNamespace(
             input=Inputs(reference=files["reference"]) if kind or name == "reference" else Inputs(files),
             params=SimpleNamespace(theirs=theirs, method=method, shapes=1, points=48, pixels=8, rays=1),

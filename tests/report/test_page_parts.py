@@ -9,12 +9,12 @@ import pandas as pd
 from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
-from pointdrift.report.page.planning import CAPTIONS, command, favourite, settings_arguments
 
 from pointdrift.files import PROJECT
 from pointdrift.report.page import embed
-from pointdrift.report.page.contents import sections
+from pointdrift.report.page.commands import command, settings_arguments
 from pointdrift.report.table import Block, save_table
+from pointdrift.workflow.data_plan import favourite
 
 
 @given(st.text("ab1 .#-+!é\\`*_[]()<>|$&~;:/", min_size=1).map(lambda text: f"a{' '.join(text.split())}z"))
@@ -50,14 +50,6 @@ def test_pictures_share_their_budget(tmp_path):
     assert 40_000 < len(made[busy].webp) < 80_000 - len(made[plain].webp)
     assert made[plain].width == 1000 > made[busy].width
     assert Image.open(io.BytesIO(made[busy].webp)).size == (made[busy].width, made[busy].height)
-
-
-def test_every_caption_is_shown_under_a_title():
-    kinds = {kind: f"a_{kind}" for kind in ("overview", "formation", "process", "drift", "diagnostics")}
-    exhibits = [exhibit for section in sections({"a": kinds}, ["chair"]) for exhibit in section]
-    captions = {file.stem for file in CAPTIONS.glob("*.rst")} - {"numbered"}  # That one includes another.
-    assert {exhibit.kind for exhibit in exhibits} == captions
-    assert all(exhibit.title and exhibit.caption for exhibit in exhibits)
 
 
 def test_a_command_names_the_runs_settings_but_no_mirror(tmp_path, monkeypatch):

@@ -46,7 +46,7 @@ def category(folder, positions, up="y"):
     metadata = {"category": "chair", "source": "mine", "size": "small", "variant": "cnf", "up": up}
     times = np.arange(positions.shape[1])[::-1]
     write_trajectories(folder / "cnf/trajectories.parquet", Trajectories(positions, times, "shape", metadata))
-    return folder
+    return folder / "cnf"
 
 
 @given(arrays(float, array_shapes(min_dims=2, max_dims=3), elements=st.floats(-1e6, 1e6)))
@@ -55,13 +55,13 @@ def test_packing_errs_by_half_a_level_and_only_clips_far_outside_the_view(values
 
 
 def test_each_point_keeps_its_own_path(dataset):
-    shown = unpack(planar_player([dataset], ["a"])[0]["models"][0]["clouds"][0])
+    shown = unpack(planar_player({dataset: {"a": dataset / "a"}})[0]["models"][0]["clouds"][0])
     paths = walk(1, 51, 1000, 2)[0]
     np.testing.assert_allclose(3 * shown, paths[:, paths[-1, :, 1].argsort()], atol=0.004)
 
 
 def test_arrows_point_along_the_drift_and_grow_as_its_root(dataset):
-    arrows = unpack(planar_player([dataset], ["a"])[0]["models"][0]["drift"])
+    arrows = unpack(planar_player({dataset: {"a": dataset / "a"}})[0]["models"][0]["drift"])
     at_left, near_left, above = arrows[:, 0, 12], arrows[:, 12, 12], arrows[:, 16, 16]
     np.testing.assert_allclose(at_left, 2 * near_left, atol=0.04)
     assert (near_left[:, 0] > 0.4).all() and not near_left[:, 1].any()
@@ -71,7 +71,7 @@ def test_arrows_point_along_the_drift_and_grow_as_its_root(dataset):
 @pytest.mark.parametrize("up", "xyz")
 def test_a_shape_stands_upright_in_the_view_whatever_its_units(tmp_path, up):
     pole = np.random.default_rng(0).uniform(-1, 1, (1, 201, 64, 3)) * np.where([*"xyz"] == np.array(up), 9, 1)
-    (model,) = shape_player([category(tmp_path, 1e7 + 1e-3 * pole, up)], ["cnf"])[0]["models"]
+    (model,) = shape_player({"chair": {"cnf": category(tmp_path, 1e7 + 1e-3 * pole, up)}})[0]["models"]
     final = unpack(model["clouds"][0])[-1]
     assert np.ptp(final, axis=0).argmax() == 1
     assert 0.7 < np.abs(final).max() < 1
@@ -80,7 +80,10 @@ def test_a_shape_stands_upright_in_the_view_whatever_its_units(tmp_path, up):
 
 def test_the_default_runs_players_leave_room_for_the_pictures_in_15_mb(dataset, tmp_path):
     shapes = category(tmp_path, walk(4, 51, 1024, 3).astype(np.float32))
-    players = [planar_player([dataset] * 3, ["a"] * 5), shape_player([shapes] * 3, ["cnf"] * 3)]
+    players = [
+        planar_player({dataset: dict.fromkeys(range(15), dataset / "a")}),
+        shape_player({"chair": dict.fromkeys(range(9), shapes)}),
+    ]
     tables_and_text = 500_000
     assert len(json.dumps(players)) + PICTURE_BUDGET * 4 / 3 + tables_and_text < 15e6
 

@@ -18,7 +18,7 @@ DATA = prepare(np.random.default_rng(0).uniform(size=(142, 2)), {})
 @pytest.mark.parametrize("clip", [0.01, 100.0])
 def test_the_kernel_takes_the_steps_of_autograd_and_adam(config, clip):
     torch.manual_seed(0)
-    model, steps = Mlp(RECIPES[config].design, 0), 12
+    model, steps = Mlp(RECIPES[config].config, 0), 12
     x, t, targets = torch.randn(steps, 32, 2), torch.randint(1, 51, (steps, 32)), torch.randn(steps, 32, 2)
     inputs = model.features(x.flatten(0, 1), t.flatten()).reshape(steps, 32, -1).numpy()
     rates = np.linspace(1e-3, 1e-4, steps)

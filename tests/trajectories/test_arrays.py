@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointdrift.errors import InputError
-from pointdrift.trajectories.arrays import read_any_trajectories
+from pointdrift.trajectories.arrays import as_trajectories
 
 
 def sampled(runs=3, steps=20, points=200, dimensions=3, noisy=True, seed=0):
@@ -43,7 +43,7 @@ def read(tmp_path_factory):
         return path
 
     def read(states, means=None, **options):
-        return read_any_trajectories(
+        return as_trajectories(
             save("states", states), None if means is None else save("means", means), **options
         )
 
@@ -65,15 +65,15 @@ def test_steps_may_come_before_or_after_the_batch(read, runs, steps, dimensions,
 @pytest.mark.parametrize("pack", [torch.stack, list, lambda states: {"x": torch.stack(states)}])
 def test_a_torch_file_of_states(tmp_path, pack):
     torch.save(pack(list(torch.tensor(STATES).unbind(1))), tmp_path / "states.pt")
-    np.testing.assert_array_equal(read_any_trajectories(tmp_path / "states.pt")[0].positions, STATES)
+    np.testing.assert_array_equal(as_trajectories(tmp_path / "states.pt")[0].positions, STATES)
 
 
 def test_states_and_means_in_one_file(tmp_path):
     np.savez(path := tmp_path / "run.npz", states=STATES, means=MEANS)
-    run, means = read_any_trajectories(*(tmp_path / f"run.npz::{key}" for key in ("states", "means")))
+    run, means = as_trajectories(*(tmp_path / f"run.npz::{key}" for key in ("states", "means")))
     np.testing.assert_array_equal([run.positions, means], [STATES, PADDED])
     with pytest.raises(InputError, match=r"run\.npz::"):
-        read_any_trajectories(path)
+        as_trajectories(path)
 
 
 BLENDED = np.stack([share * STATES[0] + (1 - share) * STATES[1] for share in np.linspace(0, 1, 21)])

@@ -1,8 +1,11 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
+from filelock import FileLock
 
 from pointdrift.files import PROJECT
 
@@ -34,7 +37,12 @@ def snakemake():
 
 @pytest.fixture(scope="session")
 def smoke(snakemake, tmp_path_factory):
-    """The folder of a finished smoke run. Copy it before changing anything."""
-    folder = tmp_path_factory.mktemp("smoke")
-    snakemake(folder)
+    """The folder of a finished smoke run. Copy it before changing anything.
+
+    Several test processes share one run if POINTDRIFT_TEST_SMOKE names a new folder for it.
+    """
+    folder = Path(os.environ.get("POINTDRIFT_TEST_SMOKE") or tmp_path_factory.mktemp("smoke"))
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "results/smoke/index.html").exists():
+            snakemake(folder)
     return folder

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -34,25 +35,28 @@ def test_make_setup_goes_on_where_open3d_has_no_wheel(tmp_path):
     assert (tmp_path / ".venv" / ".installed").exists()
 
 
-def wheel(folder):
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", PROJECT, folder=folder)
+def wheel(source, folder):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, source, folder=PROJECT)
     return next(folder.glob("pointdrift-*.whl"))
 
 
-def git_url(folder):
-    """This installs the last commit, not the working tree."""
+def test_a_git_address_gives_a_package_with_the_whole_workflow(tmp_path):
+    """This builds the last commit, not the working tree."""
     if not (PROJECT / ".git").exists():
         pytest.skip("not a git checkout")
-    return f"git+{PROJECT.as_uri()}"
+    packed = zipfile.ZipFile(wheel(f"git+{PROJECT.as_uri()}", tmp_path)).namelist()
+    folders = "src Snakefile workflow scripts config envs resources/printed resources/style.mplstyle"
+    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", *folders.split(), folder=PROJECT).split()
+    expected = {name[4:] if name.startswith("src/") else f"pointdrift/_project/{name}" for name in tracked}
+    assert expected <= set(packed)
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_a_plain_install_runs_the_smoke_preset(source, tmp_path):
+def test_a_plain_install_runs_the_smoke_preset(tmp_path):
     programs, work = tmp_path / "venv" / "bin", tmp_path / "work"
     work.mkdir()
     run(sys.executable, "-m", "venv", "venv", folder=tmp_path)
     pins = ["--constraint", PROJECT / "envs" / "constraints.txt"]
-    run(programs / "pip", "install", "--no-compile", *pins, source(tmp_path), folder=tmp_path)
+    run(programs / "pip", "install", "--no-compile", *pins, wheel(PROJECT, tmp_path), folder=tmp_path)
 
     smoke = [programs / "pointdrift", "run", "--preset", "smoke", "--cores", "2"]
     output = run(*smoke, folder=work)

@@ -97,8 +97,8 @@ def test_a_second_run_has_nothing_to_do(smoke, snakemake):
 @pytest.mark.parametrize(
     ("target", "file", "rule"),
     [
-        ("diffpcg_fig6", "figures/diffpcg_fig6.svg", "diffpcg_gallery"),
-        ("diffpcg_table3", "tables/diffpcg_table3.tex", "diffpcg_table"),
+        ("diffpcg_fig6", "figures/diffpcg_fig6.svg", "make_figure"),
+        ("diffpcg_table3", "tables/diffpcg_table3.tex", "make_table"),
     ],
 )
 def test_a_deleted_output_is_rebuilt_alone(smoke, snakemake, tmp_path, target, file, rule):

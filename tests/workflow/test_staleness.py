@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -81,15 +82,16 @@ def test_pointdrift_run_ignores_the_new_dates_of_a_reinstalled_script(copy, cli)
 @pytest.mark.parametrize(
     ("file", "addition", "drawn"),
     [
-        ("resources/style.mplstyle", "\nfont.size: 11\n", {"injected_overview", "diffpcg_gallery"}),
-        ("src/pointdrift/report/figure.py", STATEMENT, {"injected_overview", "diffpcg_gallery"}),
-        ("src/pointdrift/report/diffpcg/curves.py", STATEMENT, {"diffpcg_curves"}),
+        ("resources/style.mplstyle", "\nfont.size: 11\n", {"injected_fig3", "diffpcg_fig1", "diffpcg_fig8"}),
+        ("src/pointdrift/report/figure.py", STATEMENT, {"injected_fig3", "diffpcg_fig1", "diffpcg_fig8"}),
+        ("src/pointdrift/report/diffpcg/curves.py", STATEMENT, {"diffpcg_fig8"}),
     ],
 )
 def test_a_figures_code_or_style_only_redraws(copy, file, addition, drawn):
     with copy.edited(file, addition):
         planned = copy.plan()
-    assert drawn <= set(planned)
+    stems = {Path(path).stem for path in planned["make_figure"]}
+    assert drawn <= stems and (len(drawn) > 1 or drawn == stems)
     assert not [
         path for paths in planned.values() for path in paths if re.search("safetensors|parquet", path)
     ]
@@ -134,7 +136,7 @@ def test_a_change_of_tuneds_recipe_retrains_tuned_alone(copy):
 
 def test_a_forced_job_reruns_all_that_follows_from_it(copy):
     planned = set(copy.plan({}, "all", "--forcerun", "sample_shapes"))
-    assert {"score_shapes", "diffpcg_table", "page"} <= planned and not planned & TRAINING
+    assert {"score_shapes", "make_table", "page"} <= planned and not planned & TRAINING
 
 
 def test_a_missing_benchmark_retrains_nothing(copy):
@@ -145,7 +147,7 @@ def test_a_missing_benchmark_retrains_nothing(copy):
 def test_a_damaged_result_is_made_again(copy):
     with copy.edited(copy.folder / "results/smoke/tables/claims.md", "cut"):
         assert set(copy.plan()) == {
-            "judge_claims",
+            "make_table",
             "record_run",
             "page",
         }

@@ -28,9 +28,10 @@ settings = checked(engine.settings_of, workflow, config)
 config = settings.model_dump()
 
 OUT = f"results/{settings.name}"
-DATA = DataPlan(settings.cache, settings.injected.datasaurus)
-INJECTED = checked(InjectedPlan, OUT, settings.injected, DATA)
-DIFFPCG = checked(DiffPcgPlan, OUT, settings.diffpcg, DATA)
+DATA = DataPlan(settings.cache, settings.injected.datasaurus if settings.injected else "package")
+INJECTED = settings.injected and checked(InjectedPlan, OUT, settings.injected, DATA)
+DIFFPCG = settings.diffpcg and checked(DiffPcgPlan, OUT, settings.diffpcg, DATA)
+PLANS = [plan for plan in (INJECTED, DIFFPCG) if plan]
 CATALOGUE = catalogue(OUT, INJECTED, DIFFPCG)
 PLANNER = Planner(workflow, config, ancient)
 
@@ -91,14 +92,9 @@ def listed_in(section):
     )
 
 
-def favourite(names, wanted):
-    """`wanted` if it is among the names, in any letter case, and otherwise the first."""
-    return min(names, key=lambda name: name.casefold() != wanted)
-
-
 wildcard_constraints:
     dataset="[^/]+",
     config="[^/]+",
     category="[^/]+",
-    run=DIFFPCG.run_pattern,
+    run=DIFFPCG.run_pattern if DIFFPCG else "[^/]+",
     protocol="[a-z]+",

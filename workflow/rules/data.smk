@@ -1,6 +1,6 @@
 from pointdrift.data.prepared import CATEGORY_FILE
 
-PREPARED = [*map(INJECTED.tables.get, INJECTED.listed), *checked(DIFFPCG.all_prepared)]
+PREPARED = [file for plan in PLANS for file in checked(plan.all_prepared)]
 
 
 rule data:

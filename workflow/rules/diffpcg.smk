@@ -21,7 +21,9 @@ USING = dict(
     runtime=lambda wildcards, input, attempt: job_needs.other_minutes(PCG.size, input, attempt),
 )
 TRAINING = USING | dict(
-    runtime=lambda wildcards, attempt: job_needs.training_minutes(PCG.size, DIFFPCG.steps, attempt)
+    runtime=lambda wildcards, attempt: job_needs.training_minutes(
+        PCG.size, DIFFPCG.steps_of(wildcards), attempt
+    )
 )
 
 
@@ -48,6 +50,7 @@ add_rule(
         source=os.path.normpath(PCG.data),
         recipe=DIFFPCG.recipe,
         variant=DIFFPCG.method,
+        base=DIFFPCG.base,
         seed=DIFFPCG.seed,
         size=PCG.size,
         **TORCH,
@@ -64,6 +67,7 @@ add_rule(
         source=os.path.normpath(PCG.data),
         recipe=recipe("joint", PCG.size, DIFFPCG.steps),
         variant="joint",
+        base="joint",
         seed=0,
         size=PCG.size,
         **TORCH,
@@ -157,6 +161,13 @@ add_rule(
         **{name: [f"{run}/{name}.parquet" for run in DIAGNOSED] for name in ("trajectories", "means")}
     ),
     output=[f"{run}/diagnostics/{file}" for run in DIAGNOSED for file in DIAGNOSTICS],
+)
+add_rule(
+    "diagnostics_compare",
+    input=needs(reference=REFERENCE),
+    output=[f"{RUN}/trajectories.parquet", *(f"{RUN}/diagnostics/{file}" for file in DIAGNOSTICS)],
+    params=dict(theirs=DIFFPCG.theirs, method=DIFFPCG.method, shapes=PCG.trajectory_shapes),
+    where=dict(run="compare/[^/]+"),
 )
 add_rule(
     "render",

@@ -22,7 +22,7 @@ add_rule(
     output=dict(model=f"{PLANAR}/model.safetensors", loss=f"{PLANAR}/loss.parquet"),
     params=dict(
         source=INJECTED.source,
-        recipe=lambda wildcards: INJECTED.recipes[wildcards.config],
+        recipe=INJECTED.recipe,
         epochs=INJECTED.settings.epochs,
         seeds=INJECTED.settings.seeds,
     ),
@@ -44,4 +44,14 @@ add_rule(
     ),
     output=INJECTED.files("{dataset}", *DIAGNOSTICS, "fields.parquet", "forward.parquet"),
     params=dict(samples=INJECTED.settings.samples),
+)
+add_rule(
+    "injected_compare",
+    input=needs(data=POINTS),
+    output=[
+        f"{INJECTED.out}/{{dataset}}/compare/{{method}}/{file}"
+        for file in ["trajectories.parquet", *DIAGNOSTICS]
+    ],
+    params=dict(theirs=INJECTED.theirs, samples=INJECTED.settings.samples),
+    where=dict(method="[^/]+"),
 )

@@ -10,28 +10,14 @@ RECORDED_SETTINGS = without_secrets(settings.model_dump(mode="json"))
 # No input of `record_run`, so that redrawing a figure never fetches or prepares anything.
 config["data"] = PREPARED
 
-#: The models that the players show, and the one in each animation.
-PLANAR_RUNS = {f"{INJECTED.out}/{dataset}": INJECTED.folders(dataset) for dataset in INJECTED.listed}
-SHAPE_RUNS = {f"{DIFFPCG.out}/{category}": DIFFPCG.folders(category) for category in DIFFPCG.categories}
-ANIMATED = {
-    "2d": INJECTED.folders(favourite(INJECTED.listed, "dino"))[
-        favourite([INJECTED.lead, *INJECTED.configs], "tuned")
-    ],
-    "3d": DIFFPCG.folders(favourite(DIFFPCG.categories, "chair"))[favourite(DIFFPCG.variants, "tuned")],
-}
+PLAYED = {plan.space: plan.played() for plan in PLANS}
+ANIMATED = {plan.space: plan.animated() for plan in PLANS}
 ANIMATIONS = [f"{OUT}/animations/forming_{space}.gif" for space in ANIMATED]
 
 
 rule models:
     input:
-        engine.wanted_models(
-            workflow,
-            [
-                *(file for name in INJECTED.listed for file in INJECTED.files(name, "model.safetensors")),
-                *DIFFPCG.models(),
-            ],
-            [file for name in INJECTED.datasets for file in INJECTED.files(name, "model.safetensors")],
-        ),
+        engine.wanted_models(workflow, PLANS),
 
 
 rule animations:
@@ -93,11 +79,16 @@ add_rule(
     input=needs(
         run=RUN_RECORD,
         results=RESULTS,
-        points=[f"{folder}/data.parquet" for folder in PLANAR_RUNS],
-        drift=[file for dataset in INJECTED.listed for file in INJECTED.files(dataset, "drift.parquet")],
+        points=[f"{folder}/data.parquet" for folder in PLAYED.get("2d", [])],
+        drift=(
+            [file for name in INJECTED.listed for file in INJECTED.files(name, "drift.parquet")]
+            if INJECTED
+            else []
+        ),
         trajectories=[
             f"{folder}/trajectories.parquet"
-            for models in (PLANAR_RUNS | SHAPE_RUNS).values()
+            for subjects in PLAYED.values()
+            for models in subjects.values()
             for folder in models.values()
         ],
         templates=sorted(str(file) for folder in TEMPLATE_FOLDERS for file in folder.glob("[a-z]*.*")),
@@ -105,8 +96,8 @@ add_rule(
     output=PAGE,
     params=dict(
         exhibits=lambda wildcards: [asdict(entry.exhibit) for entry in LISTED],
-        planar=lambda wildcards: PLANAR_RUNS,
-        shapes=lambda wildcards: SHAPE_RUNS,
+        planar=lambda wildcards: PLAYED.get("2d", {}),
+        shapes=lambda wildcards: PLAYED.get("3d", {}),
         arguments=lambda wildcards: engine.arguments_of(workflow),
     ),
     local=True,

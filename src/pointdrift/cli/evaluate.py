@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pointdrift.errors import InputError
-
 if TYPE_CHECKING:
     from pointdrift.metrics.scores import Scores
 
@@ -42,28 +40,21 @@ def evaluate(
     """Score generated point clouds against real ones: MMD, COV, 1-NNA and JSD."""
     os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # Or POT would import torch.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Scoring has threads of its own.
-    from pointdrift.data.readers.cloudsets import read_cloud_set, read_samples
-    from pointdrift.metrics import evaluation
+    from pointdrift.api import scoring
 
-    paths = {"samples": samples, "reference": reference} | ({"train": train} if train else {})
-    real = read_cloud_set(reference, scans=True)
-    made = read_samples(samples, real, normalised)
-    seen = read_cloud_set(train, scans=True).clouds if train else None
     try:
-        scores = evaluation.evaluate(
-            made.clouds,
-            real.clouds,
+        scores = scoring.evaluate(
+            samples,
+            reference,
             distance or ("cd", "emd"),
             protocol=protocol.lower(),
-            train=seen,
+            train=train,
             threads=threads,
             tolerance=tolerance,
             device=device,
             checkpoint=checkpoint,
+            normalised=normalised,
         )
-    except InputError as error:
-        files = "; ".join(f"{name}: {path}" for name, path in paths.items())
-        raise InputError(f"{error} ({files})") from error
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr, flush=True)
         os._exit(130)  # An ordinary exit would wait for the solvers that are running.

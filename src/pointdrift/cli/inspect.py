@@ -5,26 +5,31 @@ from typing import Annotated, Literal
 
 import typer
 
-from pointdrift.cli.options import Overwrite
+import pointdrift
+from pointdrift.cli.options import Axis, Overwrite, labelled
 from pointdrift.cli.outputs import Outputs
+from pointdrift.errors import InputError
 
 
 def inspect(
     trajectories: Annotated[
-        Path,
+        list[Path],
         typer.Argument(
             help="A .parquet table of point, step, x, y[, z], or a .npy, .npz or .pt array of "
-            "steps × [runs ×] points × dimensions."
+            "steps × [runs ×] points × dimensions. Several are overlaid."
         ),
     ],
     out: Annotated[Path, typer.Option(help="The folder for the figures and tables.")],
     means: Annotated[
+        list[Path] | None,
+        typer.Option(help="Each new state before its noise was added. Gives the drift. One for each run."),
+    ] = None,
+    data: Annotated[
         Path | None,
-        typer.Option(help="Each new state before its noise was added, in the same layout. Gives the drift."),
+        typer.Option(help="The training points, in the same units, to score the samples against."),
     ] = None,
     up: Annotated[
-        Literal["x", "y", "z"] | None,
-        typer.Option(help="The vertical axis in 3D; by default the file's, or y."),
+        Axis | None, typer.Option(help="The vertical axis in 3D; by default the file's, or y.")
     ] = None,
     step_axis: Annotated[
         int | None, typer.Option(min=0, max=2, help="The array's axis of steps, where that is not clear.")
@@ -35,17 +40,18 @@ def inspect(
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Measure and draw how samples move, in 2D or 3D."""
-    from pointdrift.report.trajectories.inspection import FILES, save_inspection
-    from pointdrift.trajectories.arrays import read_any_trajectories
-    from pointdrift.trajectories.diagnose import diagnose
+    """Measure and draw how samples move, in any number of dimensions."""
+    from pointdrift.report.trajectories.inspection import FILES
 
-    inputs = [trajectories, means] if means else [trajectories]
+    if means and len(means) != len(trajectories):
+        raise InputError(
+            f"--means is given {len(means)} time(s) for {len(trajectories)} run(s). Give it for each."
+        )
+    inputs = [*trajectories, *(means or []), *([data] if data else [])]
     outputs = Outputs(out / "inspect", [out / name for name in FILES], inputs, overwrite)
-    run, before_noise = read_any_trajectories(trajectories, means, step_axis, noise)
-    if up:
-        run.metadata["up"] = up
-    found = diagnose(run, before_noise)
+    runs = labelled(trajectories)
+    before_noise = dict(zip(runs, means or [], strict=False))
+    result = pointdrift.inspect(runs, before_noise, data=data, step_axis=step_axis, noise=noise, up=up)
     with outputs.writing() as folder:
-        summary = save_inspection(folder, trajectories.name, run, found)
-    print(f"{summary}\nWrote the figures and tables to {out}")
+        result.save(folder)
+    print(f"{result}\nWrote the figures and tables to {out}")

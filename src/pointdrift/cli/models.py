@@ -5,24 +5,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pointdrift.cli.options import Overwrite
+import pointdrift
+from pointdrift.api.arguments import MOST_POINTS
+from pointdrift.cli.options import Clouds, Denoiser, Device, Overwrite
 from pointdrift.cli.outputs import Outputs
 from pointdrift.errors import InputError
 
 if TYPE_CHECKING:
-    from pointdrift.data.readers.cloudsets import CloudSet
-    from pointdrift.models.shape_model import ShapeModel
+    from pointdrift.api.model import Model as Loaded
 
-#: In all the shapes of one command: 2.4 GB of float32.
-MOST_POINTS = 200_000_000
-
-Model = Annotated[Path, typer.Argument(help="A model.safetensors that the workflow wrote.")]
+Model = Annotated[Path, typer.Argument(help="A model.safetensors that the workflow or `train` wrote.")]
 Out = Annotated[
     Path, typer.Option(help="A .npy or .npz stack, a .parquet table, or .ply or .xyz: a file per shape.")
 ]
-Points = Annotated[int, typer.Option(min=1, max=1_000_000, help="Points a shape.")]
+Points = Annotated[int, typer.Option(min=1, max=1_000_000, help="Points per shape.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same shapes.")]
-Device = Annotated[str, typer.Option(help="cpu, cuda, or auto: a GPU when there is one.")]
 AnyFrame = Annotated[
     bool, typer.Option("--any-frame", help="Accept shapes that seem to be in other units or another frame.")
 ]
@@ -36,22 +33,21 @@ def sample(
     seed: Seed = 0,
     device: Device = "auto",
     overwrite: Overwrite = False,
+    denoiser: Denoiser = None,
 ) -> None:
     """Generate shapes, in the units and frame of the model's training data."""
     outputs = _outputs(out, shapes, points, [model], overwrite)
-    from pointdrift.sampling import generation
-
-    loaded = _load(model, device)
-    if loaded.prior is None:
+    loaded = pointdrift.load(model, denoiser, device)
+    if loaded.module.prior is None:
         raise InputError(
             f"{model}: is an auto-encoder, with no prior to sample. Give a variant's model, such as cnf."
         )
-    _write(outputs, generation.sample(loaded, shapes, points, seed), loaded, seed)
+    _write(outputs, loaded.sample(shapes, points, seed), loaded, seed)
 
 
 def reconstruct(
     model: Model,
-    clouds: Annotated[Path, typer.Argument(help="A cloud or mesh, a stack, or a folder of them.")],
+    clouds: Clouds,
     out: Out,
     points: Points = 2048,
     seed: Seed = 0,
@@ -60,14 +56,13 @@ def reconstruct(
     any_frame: AnyFrame = False,
 ) -> None:
     """Encode shapes and decode them again. Give them in the units and frame of the training data."""
-    given = _read(clouds)
-    outputs = _outputs(out, len(given.clouds), points, [model, clouds], overwrite)
-    from pointdrift.sampling import frames, generation
+    from pointdrift.data.readers.cloudsets import read_cloud_set
 
-    loaded = _load(model, device)
-    if not any_frame:
-        frames.require_model_frame(loaded, given, clouds)
-    _write(outputs, generation.reconstruct(loaded, given.clouds, points, seed), loaded, seed)
+    given = read_cloud_set(clouds, scans=True)
+    outputs = _outputs(out, len(given.clouds), points, [model, clouds], overwrite)
+    loaded = pointdrift.load(model, device=device)
+    made = loaded.reconstruct(given, points, seed, any_frame=any_frame)
+    _write(outputs, made, loaded, seed)
 
 
 def interpolate(
@@ -84,23 +79,13 @@ def interpolate(
 ) -> None:
     """Morph one shape into another through the latent space. The ends are their reconstructions."""
     outputs = _outputs(out, shapes, points, [model, first, last], overwrite)
-    ends = {path: _read(path) for path in (first, last)}
-    for path, given in ends.items():
-        if len(given.clouds) > 1:
-            raise InputError(f"{path}: holds {len(given.clouds):,} shapes. Give a file with one.")
-    from pointdrift.sampling import frames, generation
-
-    loaded = _load(model, device)
-    if not any_frame:
-        for path, given in ends.items():
-            frames.require_model_frame(loaded, given, path)
-    start, end = (ends[path].clouds[0] for path in (first, last))
-    _write(outputs, generation.interpolate(loaded, start, end, shapes, points, seed), loaded, seed)
+    loaded = pointdrift.load(model, device=device)
+    _write(outputs, loaded.interpolate(first, last, shapes, points, seed, any_frame=any_frame), loaded, seed)
 
 
 def _outputs(out: Path, shapes: int, points: int, inputs: list[Path], overwrite: bool) -> Outputs:
     """Refuse before the work what would be refused after it."""
-    from pointdrift.data.readers.cloudsets import WRITTEN_SUFFIXES, cloud_set_files
+    from pointdrift.data.writers import WRITTEN_SUFFIXES, cloud_set_files
 
     if out.suffix.lower() not in WRITTEN_SUFFIXES:
         raise InputError(
@@ -115,27 +100,8 @@ def _outputs(out: Path, shapes: int, points: int, inputs: list[Path], overwrite:
     return Outputs(out, cloud_set_files(out, shapes), inputs, overwrite)
 
 
-def _read(path: Path) -> "CloudSet":
-    from pointdrift.data.readers.clouds import require_3d
-    from pointdrift.data.readers.cloudsets import read_cloud_set
-
-    found = read_cloud_set(path, scans=True)
-    for cloud in found.clouds:
-        require_3d(cloud, str(path))
-    return found
-
-
-def _load(path: Path, device: str) -> "ShapeModel":
-    from pointdrift.models.devices import choose_device
-    from pointdrift.models.shape_model import load_model
-
-    if device not in ("auto", "cpu", "cuda"):
-        raise InputError(f"--device {device}: no such device. Choose auto, cpu or cuda.")
-    return load_model(path, choose_device(device))
-
-
-def _write(outputs: Outputs, clouds: Any, model: "ShapeModel", seed: int) -> None:
-    from pointdrift.data.readers.cloudsets import write_cloud_set
+def _write(outputs: Outputs, clouds: Any, model: "Loaded", seed: int) -> None:
+    from pointdrift.data.writers import write_cloud_set
 
     with outputs.writing() as folder:
         write_cloud_set(folder / outputs.path.name, clouds, {**model.metadata, "sampling_seed": seed})

@@ -45,15 +45,16 @@ class Shapes:
             return list(BUILTIN_CATEGORIES)
         return list(SOURCES[self.data].categories if self.named else _layout(self).categories)
 
+    def up(self, given: str) -> str:
+        """The vertical axis, which is the data's own if `auto` is given."""
+        if given != "auto":
+            return given
+        return _layout(self).up if not self.named else SOURCES[self.data].up if self.data in SOURCES else "y"
+
     def prepared(self, category: str, up: str) -> str:
         """The prepared folder. Its name changes with the input, so no run ever finds a stale one."""
-        if self.named:
-            own, stamp = SOURCES[self.data].up if self.data in SOURCES else "y", "0"
-        else:
-            own, stamp = _layout(self).up, _category_stamp(self, category)
-        return (
-            f"{self.cache}/prepared/{self.key}/{folder_name(category)}/{own if up == 'auto' else up}-{stamp}"
-        )
+        stamp = "0" if self.named else _category_stamp(self, category)
+        return f"{self.cache}/prepared/{self.key}/{folder_name(category)}/{self.up(up)}-{stamp}"
 
     def inputs(self, category: str) -> dict[str, str]:
         """The files that other jobs make before a category is prepared."""

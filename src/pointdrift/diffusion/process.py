@@ -8,6 +8,8 @@ from typing import Literal
 from torch import Tensor
 
 Target = Literal["epsilon", "v"]
+#: What a foreign network may predict besides.
+Prediction = Literal["epsilon", "v", "x0"]
 
 
 def diffuse(clean: Tensor, noise: Tensor, alpha_bar: Tensor | float) -> Tensor:
@@ -22,10 +24,12 @@ def training_target(target: Target, clean: Tensor, noise: Tensor, alpha_bar: Ten
     return alpha_bar**0.5 * noise - (1 - alpha_bar) ** 0.5 * clean
 
 
-def to_noise(target: Target, output: Tensor, noisy: Tensor, alpha_bar: Tensor | float) -> Tensor:
+def to_noise(target: Prediction, output: Tensor, noisy: Tensor, alpha_bar: Tensor | float) -> Tensor:
     """The ε that a network's output implies at x_t."""
     if target == "epsilon":
         return output
+    if target == "x0":
+        return implied_noise(output, noisy, alpha_bar)
     return alpha_bar**0.5 * output + (1 - alpha_bar) ** 0.5 * noisy
 
 

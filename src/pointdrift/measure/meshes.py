@@ -26,14 +26,18 @@ _MOST_CELLS = 160
 
 def write_meshes(folder: StrPath, clouds: Sequence[np.ndarray], where: StrPath) -> None:
     """Write `shape_<number>.ply` for each cloud into a new folder. `where` names the clouds' file."""
-    open3d, digits = _open3d(), len(str(len(clouds) - 1))
+    open3d, names = _open3d(), mesh_names(len(clouds))
     with atomic(folder) as scratch:
         scratch.mkdir()
         for number, cloud in enumerate(progress(clouds, what="meshing")):
-            name = f"shape_{number:0{digits}}.ply"
+            name = names[number]
             mesh = shrink_wrap(cloud, f"{where}, shape {number}")
             if not open3d.io.write_triangle_mesh(str(scratch / name), mesh):
                 raise OSError(f"{folder}: Open3D could not write {name}")
+
+
+def mesh_names(count: int) -> list[str]:
+    return [f"shape_{number:0{len(str(count - 1))}}.ply" for number in range(count)]
 
 
 def shrink_wrap(cloud: np.ndarray, where: str = "the cloud") -> Any:

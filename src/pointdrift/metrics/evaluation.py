@@ -60,18 +60,7 @@ def evaluate(
     device: Any = None,
     checkpoint: StrPath | None = None,
 ) -> Scores:
-    """Score generated clouds against real ones: MMD, COV and 1-NNA under each distance, and JSD.
-
-    Args:
-        samples, reference: (shapes, points, 2|3) arrays or tensors, or lists of clouds of any sizes.
-        distances: of "cd" and "emd".
-        protocol: "exact", or "pointflow", "pvd" or "dpm" to compare with published tables.
-        train: the training shapes, for the scores that they get and for the copy test.
-        threads: all the cores that this process may use, by default. Scores do not depend on it.
-        tolerance: the relative error allowed in MMD. COV and 1-NNA are exact whatever it is.
-        device: a torch device for soft matching, which otherwise runs on NumPy.
-        checkpoint: a file to save work in every minute, and to resume from. It is removed at the end.
-    """
+    """What `pointdrift.evaluate` does once its clouds are in memory."""
     rules = protocol_named(protocol)
     require_tolerance(tolerance)
     given = {"samples": samples, "reference": reference} | ({} if train is None else {"train": train})

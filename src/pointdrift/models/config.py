@@ -27,6 +27,8 @@ class ModelConfig:
     even_start: bool = False
     #: One centre and scale for all the training shapes, or each shape's own.
     normalise: Literal["pooled", "each"] = "pooled"
+    #: Only a user's denoiser takes 2.
+    dimensions: int = 3
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,6 +31,8 @@ class Denoiser(nn.Module):
     min_points = 0
     #: The method that is worth compiling on a GPU. It draws no random numbers.
     compiled_method: str | None = None
+    #: Whether a GPU may record a training step once and replay it.
+    capturable = True
 
     def loss(
         self, clouds: Tensor, latent: Tensor, process: Process, config: LossConfig, random: torch.Generator

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from pointdrift.errors import InputError
 from pointdrift.models.devices import mixed_precision, points_at_once
 from pointdrift.models.shape_model import ShapeModel
 from pointdrift.runtime.progress import progress
@@ -19,7 +20,7 @@ _PARTS = 4
 def own_frame(model: ShapeModel, cloud: Clouds) -> tuple[Clouds, float]:
     """The centre and scale that take a cloud to the units the model was trained from."""
     if model.config.normalise == "pooled":
-        return np.zeros(3), 1.0
+        return np.zeros(cloud.shape[1]), 1.0
     center = cloud.mean(0, dtype=np.float64)
     return center, float((cloud - center).std()) or 1.0
 
@@ -55,6 +56,8 @@ def encode(model: ShapeModel, clouds: Iterable[Clouds], total: int | None = None
 
     The encoder knows one point density, so it reads four random parts of that size, and averages.
     """
+    if not model.config.latent:
+        raise InputError("the model is a denoiser alone, with no encoder. Use a variant such as tuned.")
     size, means = model.config.encoder_points, []
 
     def parts(cloud: Clouds) -> Clouds:

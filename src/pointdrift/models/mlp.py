@@ -1,32 +1,26 @@
 """InJecteD's denoiser: a small ReLU network on one embedded point and time (§3.1)."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from itertools import pairwise
-from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 
 from pointdrift.diffusion.process import to_noise
-from pointdrift.files import StrPath
 from pointdrift.models.embeddings import embedding
 from pointdrift.models.mlp_config import STEPS, MlpConfig
-from pointdrift.models.storage import load_network, save_tensors
 
 HIDDEN = (64, 64, 64, 64)
-_KIND = "set of 2D models"
 
 
 class Mlp(nn.Module):
     """Each layer is an (inputs + 1, outputs) matrix whose last row is the bias. `seed` fixes every draw."""
 
-    def __init__(self, design: MlpConfig, seed: int) -> None:
+    def __init__(self, config: MlpConfig, seed: int) -> None:
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
-        self.design, self.schedule = design, design.schedule
-        self.point = embedding(design.point, 2, 32, generator)
-        self.time = embedding(design.time, 1, 16, generator)
+        self.config, self.schedule = config, config.schedule
+        self.point = embedding(config.point, 2, 32, generator)
+        self.time = embedding(config.time, 1, 16, generator)
         self.widths = (self.point.width + self.time.width, *HIDDEN, 2)
         # U(-1/√inputs, 1/√inputs), as nn.Linear starts.
         self.layers = nn.ParameterList(
@@ -53,18 +47,4 @@ class Mlp(nn.Module):
     def denoise(self, x: Tensor, t: int) -> Tensor:
         """The predicted ε: a `NoisePredictor`."""
         output = self(x, torch.full((len(x),), t))
-        return to_noise(self.design.target, output, x, float(self.schedule.alpha_bar[t]))
-
-
-def save_models(path: StrPath, models: Sequence[Mlp], metadata: Mapping[str, Any]) -> None:
-    """One file for all the seeds of a design, in order."""
-    metadata = {"design": asdict(models[0].design), "seeds": len(models), "notes": dict(metadata)}
-    save_tensors(path, _KIND, nn.ModuleList(models).state_dict(), metadata)
-
-
-def load_models(path: StrPath) -> tuple[list[Mlp], dict[str, Any]]:
-    def build(metadata: dict[str, Any]) -> nn.ModuleList:
-        return nn.ModuleList(Mlp(MlpConfig(**metadata["design"]), seed) for seed in range(metadata["seeds"]))
-
-    models, metadata = load_network(path, _KIND, build, ["design", "seeds"])
-    return cast(list[Mlp], list(models)), metadata["notes"]
+        return to_noise(self.config.target, output, x, float(self.schedule.alpha_bar[t]))

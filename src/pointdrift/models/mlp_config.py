@@ -21,6 +21,8 @@ class MlpConfig:
     first: float
     last: float
     target: "Target" = "epsilon"
+    #: The `name` of a user's class and a digest of its `code`. It then takes the place of our network.
+    denoiser: dict[str, str] | None = None
 
     @property
     def schedule(self) -> schedule.Schedule:

@@ -14,6 +14,7 @@ from pointdrift.diffusion.schedule import Schedule, geometric, linear, lognormal
 from pointdrift.files import StrPath
 from pointdrift.models.cnf import CNFPrior
 from pointdrift.models.config import LossConfig, ModelConfig, Part
+from pointdrift.models.custom import CustomDenoiser, Network, NoEncoder, require_network
 from pointdrift.models.denoisers import Denoiser, Process
 from pointdrift.models.devices import compiled_on_gpu
 from pointdrift.models.matched_flow import MatchedFlow
@@ -30,6 +31,7 @@ _PARTS: dict[str, Callable[..., Any]] = {
     "linear": linear,
     "geometric": geometric,
     "lognormal": lognormal,
+    "none": NoEncoder,
     "pvcnn": PVCNN,
     "gaussian": GaussianPrior,
     "cnf": CNFPrior,
@@ -51,17 +53,26 @@ class ShapeModel(nn.Module):
     center: Tensor
     scale: Tensor
 
-    def __init__(self, config: ModelConfig, metadata: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, config: ModelConfig, metadata: dict[str, Any] | None = None, network: Network | None = None
+    ) -> None:
+        """`network` is the user's module, for a denoiser of the kind `custom`."""
         super().__init__()
-        if config.sampler not in SAMPLERS or min(config.sampler_steps, config.encoder_points) < 1:
+        if (
+            config.sampler not in SAMPLERS
+            or config.sampler_steps < 1
+            or config.encoder_points < bool(config.latent)
+        ):
             raise ValueError("it needs a known sampler, at least one step and at least one point")
         self.config, self.metadata = config, metadata or {}
         self.schedule: Schedule = _build(config.schedule)
         self.process = Process(self.schedule, config.target)
         self.encoder = _build(config.encoder, latent=config.latent)
-        self.denoiser: Denoiser = _build(config.denoiser, latent=config.latent)
+        self.denoiser: Denoiser = (
+            _build(config.denoiser, latent=config.latent) if network is None else CustomDenoiser(network)
+        )
         self.prior: Prior | None = _build(config.prior, latent=config.latent) if config.prior else None
-        self.register_buffer("center", torch.zeros(3, dtype=torch.float64))
+        self.register_buffer("center", torch.zeros(config.dimensions, dtype=torch.float64))
         self.register_buffer("scale", torch.ones((), dtype=torch.float64))
 
     @property
@@ -106,21 +117,27 @@ class ShapeModel(nn.Module):
                 delattr(owner, name)
 
 
-def untrained(config: ModelConfig, seed: int, metadata: dict[str, Any]) -> ShapeModel:
+def untrained(
+    config: ModelConfig, seed: int, metadata: dict[str, Any], network: Network | None = None
+) -> ShapeModel:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        return ShapeModel(config, metadata)
+        return ShapeModel(config, metadata, network)
 
 
 def save_model(path: StrPath, model: ShapeModel) -> None:
     save_tensors(path, KIND, model.state_dict(), {**model.metadata, "config": asdict(model.config)})
 
 
-def load_model(path: StrPath, device: torch.device | str = "cpu") -> ShapeModel:
+def load_model(
+    path: StrPath, device: torch.device | str = "cpu", network: Network | None = None
+) -> ShapeModel:
     def build(metadata: dict[str, Any]) -> ShapeModel:
-        return ShapeModel(ModelConfig(**metadata.pop("config")), metadata)
+        config = ModelConfig(**metadata.pop("config"))
+        require_network(path, config.denoiser.get("name"), network)
+        return ShapeModel(config, metadata, network)
 
-    return load_network(path, KIND, build, ["config"], _migrated)[0].to(device)
+    return load_network(path, KIND, build, ["config"], _migrated, custom=network is not None)[0].to(device)
 
 
 def _migrated(metadata: dict[str, Any], tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -30,8 +31,9 @@ def save_tensors(
     path: StrPath, kind: str, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]
 ) -> None:
     """Write atomically. `kind` says what the file holds, in words fit for an error message."""
-    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    header = {"kind": kind, "about": dict(metadata), "sha256": _checksum(plain, dict(metadata))}
+    # Copies, as safetensors refuses weights that share their memory.
+    plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    header = {"kind": kind, "about": dict(metadata), "sha256": checksum(plain, dict(metadata))}
     with atomic(path) as scratch:
         scratch.write_bytes(save(plain, {"pointdrift": versioned(FORMAT_VERSION, header)}))
 
@@ -47,10 +49,12 @@ def load_network(
     build: Callable[[dict[str, Any]], Network],
     described_by: Sequence[str],
     migrate: Callable[[dict[str, Any], dict[str, Tensor]], dict[str, Tensor]] | None = None,
+    custom: bool = False,
 ) -> tuple[Network, dict[str, Any]]:
     """The network that `build` makes of the file's `metadata`, with the file's weights, and that `metadata`.
 
-    `described_by` names the entries of `metadata` that give the network's sizes.
+    `described_by` names the entries of `metadata` that give the network's sizes. A `custom` network
+    holds a user's module, so weights that do not fit it are no sign of damage.
     """
     tensors, header = _read(path, kind)
     metadata = header["about"]
@@ -59,22 +63,26 @@ def load_network(
         for key in described_by:
             _require_sizes(key, metadata[key])
         # The slack lets a file that lacks a few tensors be told which.
-        with _at_most(2 * sum(tensor.numel() for tensor in tensors.values()) + 1_000_000):
+        with _at_most(math.inf if custom else 2 * sum(map(torch.numel, tensors.values())) + 1_000_000):
             network = build(metadata)
+    except InputError:
+        raise
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        if custom:  # The user needs the traceback of their own code.
+            raise
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise _damaged(path, f"it describes no network that can be built ({cause})") from error
-    fresh = network.state_dict()
+    fresh, misfit = network.state_dict(), _other_class if custom else _damaged
     if missing := sorted(fresh.keys() - tensors.keys()):
-        raise _damaged(path, f"it is missing the tensor(s) {listed(missing)}")
+        raise misfit(path, f"it is missing the tensor(s) {listed(missing)}")
     for name, tensor in tensors.items():
         if name not in fresh or tensor.shape != fresh[name].shape:
             needed = tuple(fresh[name].shape) if name in fresh else "no such tensor"
-            raise _damaged(path, f"{name} has shape {tuple(tensor.shape)}, and its network needs {needed}")
+            raise misfit(path, f"{name} has shape {tuple(tensor.shape)}, and its network needs {needed}")
         if header["format_version"] == 1 and _wiped(tensor, fresh[name]):
             raise _damaged(path, f"{name} has a run of zeros in place of its weights")
     network.load_state_dict(tensors)
-    return network, metadata
+    return network.eval(), metadata
 
 
 def _read(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -89,7 +97,7 @@ def _read(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (OSError, SafetensorError) as error:
         raise InputError(f"{path}: cannot be read as safetensors ({error}). {remedy}") from error
-    if header["format_version"] != 1 and header.get("sha256") != _checksum(tensors, header["about"]):
+    if header["format_version"] != 1 and header.get("sha256") != checksum(tensors, header["about"]):
         raise _damaged(path, "its contents do not match its checksum")
     return tensors, header
 
@@ -106,12 +114,12 @@ def _header(path: StrPath, text: str | None) -> dict[str, Any]:
         raise _damaged(path, "its description cannot be read") from error
 
 
-def _checksum(tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]) -> str:
+def checksum(tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]) -> str:
     digest = hashlib.sha256(json.dumps(metadata).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
         if tensor.numel():
-            digest.update(tensor.flatten().view(torch.uint8).numpy().data)
+            digest.update(tensor.detach().cpu().flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()
 
 
@@ -127,7 +135,7 @@ def _require_sizes(name: str, value: Any) -> None:
 
 
 @contextmanager
-def _at_most(weights: int) -> Iterator[None]:
+def _at_most(weights: float) -> Iterator[None]:
     """Stop this thread from building a larger network. A layer is counted before its memory is filled."""
     thread = threading.get_ident()
 
@@ -150,6 +158,10 @@ def _damaged(path: StrPath, cause: str) -> InputError:
     return InputError(
         f"{path}: is damaged: {cause}. Copy it again from where it was made, or train it again."
     )
+
+
+def _other_class(path: StrPath, cause: str) -> InputError:
+    return InputError(f"{path}: does not fit this denoiser: {cause}. Give the class that it was trained as.")
 
 
 def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

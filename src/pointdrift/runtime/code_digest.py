@@ -14,12 +14,13 @@ _NEUTRAL = ("errors.", "files.", "gpus.", "parquet.", "runtime.", "workflow.job.
 
 
 @cache
-def code_digest(path: Path) -> str:
+def code_digest(path: Path, beside: Path | None = None) -> str:
     """Digest the syntax trees of a file and of every pointdrift module it imports, however indirectly.
 
+    The modules and packages that it imports from the folder `beside` count too.
     Comments, docstrings, formatting, the wording of messages and Python's version do not count.
     """
-    trees = sorted(_parse(file)[0] for file in files_behind(path))
+    trees = sorted(_parse(file)[0] for file in files_behind(path, beside))
     return hashlib.sha256("".join(trees).encode()).hexdigest()[:16]
 
 
@@ -28,12 +29,15 @@ def module_digest(name: str) -> str:
     return code_digest(_locate(name)[-1])
 
 
-def files_behind(path: Path) -> set[Path]:
+def files_behind(path: Path, beside: Path | None = None) -> set[Path]:
     seen, waiting = set(), [path]
     while waiting:
         if (file := waiting.pop()) not in seen:
             seen.add(file)
-            waiting.extend(found for name in _parse(file)[1] for found in _locate(name))
+            for name in _parse(file)[1]:
+                waiting.extend(_locate(name))
+                if beside and (top := name.partition(".")[0]).isidentifier():
+                    waiting.extend([*beside.glob(f"{top}.py"), *beside.glob(f"{top}/**/*.py")])
     return seen
 
 
@@ -42,7 +46,7 @@ def _parse(file: Path) -> tuple[str, set[str]]:
     """The digest of a file's tree, and the dotted names that it may import."""
     package = ".".join(file.relative_to(_PACKAGE.parent).parts[:-1]) if file.is_relative_to(_PACKAGE) else ""
     nodes: list[ast.AST] = []
-    tree = _outline(ast.parse(file.read_bytes()), nodes)
+    tree = _outline(ast.parse(file.read_bytes(), file), nodes)
     return hashlib.sha256(repr(tree).encode()).hexdigest(), set(_imported(nodes, package))
 
 

@@ -27,12 +27,12 @@ _FAMILIAR = 1.1
 #: A turn must take the reconstruction's error down to this share.
 _TURN_GAIN = 0.75
 _PROBED_SHAPES, _PROBE_POINTS, _INPUT_POINTS = 4, 192, 1024
-_ANYWAY = "or add --any-frame if the frame is right"
+_ANYWAY = "or add --any-frame (any_frame=True in Python) if the frame is right"
 
 
 def require_model_frame(model: ShapeModel, given: CloudSet, where: object) -> None:
     """Refuse clouds of another scale, place or orientation. `where` names their file."""
-    if model.config.normalise == "each":
+    if model.config.normalise == "each" or not model.config.latent:
         return
     clouds = given.clouds
     for name, cloud in zip(given.names, clouds, strict=True):

@@ -48,7 +48,10 @@ def states(
     config, denoise = model.config, model.noise_predictor(latents)
     streams = streams_for(seed, shapes, _POINT_STREAM, model.device)
     noise = partial(
-        even_normal if config.even_start else normal, streams, max(points, model.denoiser.min_points), 3
+        even_normal if config.even_start else normal,
+        streams,
+        max(points, model.denoiser.min_points),
+        config.dimensions,
     )
     schedule = model.schedule.strided(config.sampler_steps)
     for t, x, mean in SAMPLERS[config.sampler](denoise, schedule, noise):

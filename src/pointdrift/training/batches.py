@@ -26,13 +26,14 @@ class BatchSampler:
         self.shapes = [shape for stack in stacks for shape in np.asarray(stack)]
         self.device = device
         digest = hashlib.sha256()
-        means, variances = np.empty((len(self.shapes), 3)), np.empty(len(self.shapes))
+        dimensions = self.shapes[0].shape[1]
+        means, variances = np.empty((len(self.shapes), dimensions)), np.empty(len(self.shapes))
         for index, shape in enumerate(self.shapes):
             digest.update(np.ascontiguousarray(shape).data)
             axes = shape.T.astype(np.float64, order="C")
             means[index], variances[index] = axes.mean(1), axes.var(1).mean()
         self.digest = digest.hexdigest()
-        self.center, self.scale = np.zeros(3), 1.0
+        self.center, self.scale = np.zeros(dimensions), 1.0
         if not each:
             self.center, self.scale = means.mean(0), math.sqrt(variances.mean() + means.var(0).mean())
             means[:], variances[:] = self.center, self.scale**2

@@ -19,9 +19,10 @@ class Checkpoints:
     """The two latest states of one piece of work, in a folder of their own.
 
     `key` spells out all that the work depends on. States saved under another key are never loaded.
+    Without a folder, nothing is saved.
     """
 
-    def __init__(self, folder: Path, key: str, seconds: float) -> None:
+    def __init__(self, folder: Path | None, key: str, seconds: float) -> None:
         self.folder, self.seconds = folder, seconds
         self.key = hashlib.sha256(key.encode()).hexdigest()[:16]
         self._saved = time.monotonic()
@@ -30,6 +31,8 @@ class Checkpoints:
         return time.monotonic() - self._saved >= self.seconds
 
     def save(self, step: int, state: Mapping[str, Tensor]) -> None:
+        if self.folder is None:
+            return
         path = self.folder / f"{self.key}-{step:09}.safetensors"
         save_tensors(path, KIND, state, {"step": step})
         for old in self._files()[2:]:
@@ -51,7 +54,7 @@ class Checkpoints:
         return 0, {}
 
     def _files(self) -> list[Path]:
-        return sorted(self.folder.glob(f"{self.key}-*.safetensors"), reverse=True)
+        return sorted(self.folder.glob(f"{self.key}-*.safetensors"), reverse=True) if self.folder else []
 
 
 def clear_checkpoints(folder: Path) -> None:

@@ -11,7 +11,7 @@ from pointdrift.models.devices import clock, mixed_precision
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.recipe import OptimiserConfig
-from pointdrift.training.trainer import optimise
+from pointdrift.training.trainer import Callback, optimise
 
 BATCH = 256
 #: By then a flow has started to memorise its latents.
@@ -58,12 +58,17 @@ def novelty(drawn: Tensor, latents: Tensor) -> float:
 
 
 def fit_prior(
-    flow: MatchedFlow, latents: Tensor, optimiser: OptimiserConfig, seed: int, checkpoints: Checkpoints
+    flow: MatchedFlow,
+    latents: Tensor,
+    optimiser: OptimiserConfig,
+    seed: int,
+    checkpoints: Checkpoints,
+    callback: Callback | None = None,
 ) -> float:
     """Train the flow, keep its last snapshot that does not copy, and return the seconds taken."""
     optimiser = replace(optimiser, steps=min(optimiser.steps, STEPS_PER_SHAPE * len(latents)))
     outcome = optimise(
-        flow, Matching(flow, latents), optimiser, seed, checkpoints, 16, replay=latents.is_cuda
+        flow, Matching(flow, latents), optimiser, seed, checkpoints, 16, latents.is_cuda, callback=callback
     )
     began = clock(latents.device)
     noise = torch.randn(256, latents.shape[1], generator=torch.Generator().manual_seed(seed)).to(latents)

@@ -128,13 +128,25 @@ _TUNED = {
         prior_stage=OptimiserConfig(steps=40_000, adam=2e-3),
     ),
 }
+_CUSTOM_CONFIG = ModelConfig(
+    latent=0, encoder={"kind": "none"}, encoder_points=0, prior={"kind": "gaussian"},
+    denoiser={"kind": "custom"},
+    # DDPM's, in 100 steps. With no latent, the shape is chosen at high noise, so it must end in pure noise.
+    schedule={"kind": "linear", "steps": 100, "first": 5e-4, "last": 0.15},
+    target="epsilon", sampler="ancestral", sampler_steps=100,
+)
+_CUSTOM = {
+    "small": Recipe(_CUSTOM_CONFIG, OptimiserConfig(2000, adam=3e-3), batch=16, levels=1, points=256),
+    "medium": Recipe(_CUSTOM_CONFIG, OptimiserConfig(12_000, adam=2e-3), batch=24, levels=1, points=512),
+    "full": Recipe(_CUSTOM_CONFIG, OptimiserConfig(30_000, adam=1e-3), batch=64, levels=1, points=2048),
+}
 # fmt: on
 _FIGURE_8_SNAPSHOTS = 20
 VARIANTS = ("cnf", "gaussian", "pointnet", "tuned")
 
 
 def recipe(variant: str, size: str, steps: int | None = None) -> Recipe:
-    """`variant` is one of `VARIANTS`, or `autoencoder`, or `joint`: the auto-encoder of Table 4."""
+    """`variant` is one of `VARIANTS`, `custom` for a user's denoiser, `autoencoder`, or Table 4's `joint`."""
     paper = _PAPER[size]
     config = paper.config
     match variant:
@@ -154,6 +166,8 @@ def recipe(variant: str, size: str, steps: int | None = None) -> Recipe:
             )
         case "tuned":
             chosen = _TUNED[size]
+        case "custom":
+            chosen = _CUSTOM[size]
         case "autoencoder":
             chosen = replace(paper, config=replace(config, prior=None))
         case "joint":

@@ -1,6 +1,6 @@
 """Training a shape model, from stacks of clouds to weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,18 @@ import torch
 from scipy.cluster.vq import kmeans2
 from torch import Tensor, nn
 
+from pointdrift.models.custom import Network
 from pointdrift.models.encoding import encode, placement_range
 from pointdrift.models.matched_flow import MatchedFlow
 from pointdrift.models.parts import PartEncoder, PartMixture
 from pointdrift.models.shape_model import ShapeModel, untrained
+from pointdrift.models.storage import checksum
 from pointdrift.runtime.code_digest import code_digest
 from pointdrift.training.batches import BatchSampler, Stack, rotate, stretch
 from pointdrift.training.checkpoints import Checkpoints
 from pointdrift.training.flow_matching import fit_prior, narrowed
 from pointdrift.training.recipe import Recipe
-from pointdrift.training.trainer import Loss, Outcome, optimise
+from pointdrift.training.trainer import Callback, Loss, Outcome, optimise
 
 
 def train(
@@ -29,33 +31,41 @@ def train(
     *,
     seed: int,
     device: torch.device,
-    checkpoint_folder: Path,
-    checkpoint_seconds: float,
+    checkpoint_folder: Path | None = None,
+    checkpoint_seconds: float = 300,
+    network: Network | None = None,
+    weights: Mapping[str, Tensor] | None = None,
+    callback: Callback | None = None,
 ) -> tuple[ShapeModel, Outcome]:
-    """Train on stacks of clouds, (S, N, 3) each. `metadata` goes into the model, and names the `up` axis."""
-    batches = BatchSampler(stacks, recipe.config.normalise == "each", device)
-    run = {
-        "seed": seed,
-        "steps": recipe.optimiser.steps,
-        "train_device": device.type,
-        "data_digest": batches.digest,
-    }
+    """Train on stacks of clouds, (S, N, D) each. `metadata` goes into the model, and names the `up` axis.
+
+    `network` is the user's denoiser, if the recipe has one. `weights` are those to start from.
+    """
     config = recipe.config
+    batches = BatchSampler(stacks, config.normalise == "each", device)
+    run = {"seed": seed, "steps": recipe.optimiser.steps, "train_device": device.type}
     if recipe.prior_stage and config.prior:
         config = replace(config, prior=narrowed(config.prior, len(batches.shapes)))
-    model = untrained(config, seed, metadata | run).to(device)
-    model.center.copy_(torch.tensor(batches.center))
-    model.scale.fill_(batches.scale)
-    model.metadata["placement"] = placement_range(model, batches.shapes)
-    _place_tokens(model, batches, seed)
-
-    def checkpoints(stage: str) -> Checkpoints:
-        key = stage, recipe, model.metadata, torch.get_num_threads(), code_digest(Path(__file__))
-        return Checkpoints(checkpoint_folder, repr(key), checkpoint_seconds)
-
+    model = untrained(config, seed, metadata | run | {"data_digest": batches.digest}, network).to(device)
     trained: nn.Module = model
     if recipe.prior_stage:
         trained = nn.ModuleDict({"encoder": model.encoder, "denoiser": model.denoiser})
+    if weights:
+        trained.load_state_dict({name: weights[name] for name in trained.state_dict()})
+    model.center.copy_(torch.tensor(batches.center))
+    model.scale.fill_(batches.scale)
+    model.metadata["placement"] = placement_range(model, batches.shapes)
+    if not weights:
+        _place_tokens(model, batches, seed)
+    start = checksum(model.state_dict(), model.metadata)
+
+    def checkpoints(stage: str) -> Checkpoints:
+        key = stage, recipe, start, torch.get_num_threads(), code_digest(Path(__file__))
+        return Checkpoints(checkpoint_folder, repr(key), checkpoint_seconds)
+
+    def reporting(stage: str) -> Callback | None:
+        return callback and (lambda row: callback({"stage": stage, **row}))
+
     with model.compiled():
         outcome = optimise(
             trained,
@@ -64,15 +74,16 @@ def train(
             seed,
             checkpoints("shapes"),
             recipe.snapshots,
-            batches.resident,
+            batches.resident and model.denoiser.capturable,
             model.prior,
+            reporting("shapes"),
         )
     if recipe.prior_stage:
         assert isinstance(model.prior, MatchedFlow)
-        latents = encode(model, batches.shapes)
-        seconds = fit_prior(model.prior, latents, recipe.prior_stage, seed, checkpoints("prior"))
+        latents, stage = encode(model, batches.shapes), (checkpoints("prior"), reporting("prior"))
+        seconds = fit_prior(model.prior, latents, recipe.prior_stage, seed, *stage)
         outcome = outcome._replace(seconds=outcome.seconds + seconds)
-    return model, outcome
+    return model.eval(), outcome
 
 
 def objective(model: ShapeModel, recipe: Recipe, batches: BatchSampler, up: str) -> Loss:

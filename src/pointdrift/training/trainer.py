@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from torch import Tensor, nn
 
 from pointdrift.errors import InputError
 from pointdrift.models.devices import clock
-from pointdrift.models.priors import Prior
 from pointdrift.models.storage import prefixed, under
 from pointdrift.runtime.progress import progress
 from pointdrift.training.checkpoints import Checkpoints
@@ -19,6 +18,11 @@ from pointdrift.training.cuda_graph import CudaGraph
 from pointdrift.training.muon import Muon
 from pointdrift.training.recipe import OptimiserConfig
 
+if TYPE_CHECKING:
+    from pointdrift.models.priors import Prior
+
+#: Gets each new row of the training curves, and the number of `steps` in all.
+Callback = Callable[[dict[str, Any]], object]
 #: Draws a batch from the given stream; returns `loss` and whatever else is worth a curve.
 Loss = Callable[[torch.Generator], dict[str, Tensor]]
 #: Steps between entries of the training curves. Each entry waits for the GPU.
@@ -36,7 +40,7 @@ class Trainer:
 
     def __init__(self, module: nn.Module, config: OptimiserConfig) -> None:
         self.module, self.config = module, config
-        self.weights = dict(module.named_parameters())
+        self.weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
         apart = config.muon or config.weight_decay
         hidden = [w for w in self.weights.values() if apart and w.ndim > 1 and min(w.shape[:2]) >= 16]
@@ -96,7 +100,8 @@ def optimise(
     checkpoints: Checkpoints,
     snapshots: int = 0,
     replay: bool = False,
-    prior: Prior | None = None,
+    prior: "Prior | None" = None,
+    callback: Callback | None = None,
 ) -> Outcome:
     """Train `module` and leave it holding its averaged weights.
 
@@ -104,7 +109,7 @@ def optimise(
     step is also its random state and its place in the data. `replay` is for a loss that `CudaGraph` suits.
     `prior` is the one in the loss, whose solver is checked whenever the loss is logged.
     """
-    trainer = Trainer(module, config)
+    trainer = Trainer(module.train(), config)
     random = torch.Generator(next(module.parameters()).device)
     snapshot_steps = set(np.linspace(0, config.steps, snapshots + 1)[1:].round().astype(int).tolist())
     done, good = checkpoints.latest()
@@ -118,12 +123,11 @@ def optimise(
     def diverged(step: int, cause: str) -> InputError:
         if good:
             checkpoints.save(done, good)
-        kept = (
-            f"The last good state, at step {done}, is in {checkpoints.folder}."
-            if good
-            else "No step was good."
+        kept = f" The last good state, at step {done}, is in {checkpoints.folder}."
+        return InputError(
+            f"training diverged by step {step}: {cause}.{kept if good and checkpoints.folder else ''} "
+            "Look for outliers in the data, or lower the learning rate."
         )
-        return InputError(f"training diverged by step {step}: {cause}. {kept} Look for outliers in the data.")
 
     def learn() -> dict[str, Tensor]:
         values = loss(random)
@@ -162,7 +166,9 @@ def optimise(
             done, good, terms = step, trainer.state() | prefixed("record", record), []
             if checkpoints.due() or step == config.steps:
                 checkpoints.save(done, good)
-    module.load_state_dict(trainer.average, strict=False)
+            if callback:
+                callback({"step": step, "steps": config.steps, **means})
+    module.eval().load_state_dict(trainer.average, strict=False)
     return Outcome(
         {name: curve.tolist() for name, curve in under("curve", record).items()},
         {step: under(f"snapshot/{step}", record) for step in sorted(snapshot_steps) if step},

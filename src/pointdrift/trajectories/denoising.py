@@ -1,6 +1,6 @@
 """A denoiser and its schedule against the best that the data allows, in any dimension.
 
-Errors are mean squares a coordinate, in units of ε, so that predicting nothing scores 1.
+Errors are mean squares per coordinate, in units of ε, so that predicting nothing scores 1.
 """
 
 import math
@@ -17,12 +17,16 @@ from pointdrift.diffusion.schedule import Schedule
 
 
 def squared_error(a: Tensor, b: Tensor) -> Tensor:
-    """A value a point."""
+    """A value for each point."""
     return (a - b).square().mean(dim=-1)
 
 
 def errors_by_time(
-    denoisers: Sequence[NoisePredictor], schedule: Schedule, train: Tensor, held_out: Tensor, draws: int = 512
+    denoisers: Sequence[NoisePredictor],
+    schedule: Schedule,
+    train: Tensor,
+    held_out: Tensor | None,
+    draws: int = 512,
 ) -> list[pd.DataFrame]:
     """A table for each denoiser, with a row for each `t`, all on the same noised points.
 
@@ -33,7 +37,7 @@ def errors_by_time(
     rows: list[list[dict[str, float]]] = [[] for _ in denoisers]
     for t, alpha_bar in zip(schedule.times[1:].tolist(), schedule.alpha_bar[1:].tolist(), strict=True):
         seen, seen_noise = _noised(train, alpha_bar, draws, generator)
-        unseen, unseen_noise = _noised(held_out, alpha_bar, draws, generator)
+        unseen, unseen_noise = _noised(train if held_out is None else held_out, alpha_bar, draws, generator)
         best = optimal_noise(train, seen, alpha_bar)
         for table, denoise in zip(rows, denoisers, strict=True):
             predicted = denoise(seen, t)
@@ -46,7 +50,7 @@ def errors_by_time(
             table.append(
                 {"t": t} | {name: squared_error(*pair).mean().item() for name, pair in pairs.items()}
             )
-    return [pd.DataFrame(table) for table in rows]
+    return [pd.DataFrame(table).drop(columns=["held_out_error"] * (held_out is None)) for table in rows]
 
 
 def prior_gap(data: Tensor, alpha_bar: float, draws: int = 16_384) -> float:

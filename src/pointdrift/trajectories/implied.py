@@ -1,8 +1,9 @@
 """The denoiser's errors, recovered from stored trajectories in which each group is one generated shape.
 
-A generated shape has no true surface to compare with, so its own final cloud stands in for the data.
+A generated shape has no true surface to compare with, so its own final cloud takes the place of the data.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -20,7 +21,7 @@ from pointdrift.trajectories.motion import Array
 from pointdrift.trajectories.store import Trajectories
 from pointdrift.trajectories.tables import Diagnostics
 
-_MOST_STEPS, _MOST_QUERIES, _PRIOR_DRAWS = 25, 256, 4096
+_MOST_STEPS, _MOST_QUERIES, PRIOR_DRAWS = 25, 256, 4096
 
 
 def diagnose_shapes(run: Trajectories, means: Array) -> Diagnostics:
@@ -35,7 +36,7 @@ def diagnose_shapes(run: Trajectories, means: Array) -> Diagnostics:
             torch.tensor((x - np.array(metadata["center"])) / metadata["scale"]) for x in pair
         )
         errors.append(_excess(positions, centres, metadata["sampler"], metadata["alpha_bar"]))
-        gaps.append(prior_gap(positions[-1], metadata["alpha_bar"][0], _PRIOR_DRAWS))
+        gaps.append(prior_gap(positions[-1], metadata["alpha_bar"][0], PRIOR_DRAWS))
     steps = found.steps.merge(stacked(run.group, errors), how="left")
     return replace(found, steps=steps, summary=found.summary.assign(prior_gap=gaps))
 
@@ -63,9 +64,18 @@ def _inverse(sampler: Sampler, alpha_bar: tuple[float, ...]) -> Tensor:
 
 
 def _excess(positions: Tensor, means: Tensor, sampler: str, alpha_bar: list[float]) -> pd.DataFrame:
-    noisy = positions[:, :_MOST_QUERIES]
-    predicted, rows = predictions(SAMPLERS[sampler], alpha_bar, noisy, means[:, :_MOST_QUERIES]), []
-    for step in np.unique(np.linspace(0, len(positions) - 2, _MOST_STEPS).round().astype(int)):
-        best = optimal_noise(positions[-1], noisy[step], alpha_bar[step])
-        rows.append((step, squared_error(predicted[step], best).mean().item()))
+    predicted = predictions(
+        SAMPLERS[sampler], alpha_bar, positions[:, :_MOST_QUERIES], means[:, :_MOST_QUERIES]
+    )
+    return excess_along(positions, predicted.__getitem__, alpha_bar)
+
+
+def excess_along(
+    positions: Tensor, predicted: Callable[[int], Tensor], alpha_bar: list[float]
+) -> pd.DataFrame:
+    """The `excess_error` of the ε `predicted` at a `step`, over the optimal denoiser of the final cloud."""
+    rows = []
+    for step in np.unique(np.linspace(0, len(positions) - 2, _MOST_STEPS).round().astype(int)).tolist():
+        best = optimal_noise(positions[-1], positions[step, :_MOST_QUERIES], alpha_bar[step])
+        rows.append((step, squared_error(predicted(step)[:_MOST_QUERIES], best).mean().item()))
     return pd.DataFrame(rows, columns=["step", "excess_error"])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
+from sklearn.metrics import pairwise_distances_argmin
 
 from pointdrift.trajectories.motion import Array, lengths
 
@@ -18,6 +19,7 @@ FORMATION = (0.9, 0.1)
 SETTLED = 0.25
 _MOST_QUERIES = 2048
 _ROUNDING = 1e-6
+_TREE_DIMENSIONS = 8
 
 
 class Phases(NamedTuple):
@@ -35,7 +37,15 @@ class Phases(NamedTuple):
 def shape_gap(positions: Array) -> Array:
     """At each step, the mean distance from a point to the nearest point of the final cloud."""
     stride = -(-positions.shape[1] // _MOST_QUERIES)
-    return KDTree(positions[-1]).query(positions[:, ::stride])[0].mean(axis=1)
+    return nearest_distances(positions[:, ::stride], positions[-1]).mean(axis=1)
+
+
+def nearest_distances(points: Array, cloud: Array) -> Array:
+    """From each of `points`, (..., dimensions). In many dimensions, a tree is slower than brute force."""
+    if cloud.shape[1] <= _TREE_DIMENSIONS:
+        return KDTree(cloud).query(points)[0]
+    nearest = pairwise_distances_argmin(points.reshape(-1, cloud.shape[1]), cloud)
+    return lengths(points - cloud[nearest].reshape(points.shape))
 
 
 def find_phases(gap: Array) -> Phases:

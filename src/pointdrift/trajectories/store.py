@@ -1,5 +1,6 @@
 """Trajectories in Parquet: a row for each point at each sampler step, in 2D or 3D."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,9 +46,10 @@ def read_table(path: StrPath) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The rows as stored, under headings in lower case, and the notes."""
     frame, metadata = read_parquet(path)
     frame = frame.rename(columns=lambda name: str(name).strip().lower())
-    if missing := [name for name in ("point", "step", "x", "y") if name not in frame]:
+    if missing := [name for name in ("point", "step", *_axes(frame)) if name not in frame]:
         raise InputError(
-            f"{path}: no column {', '.join(missing)}. Trajectories need point, step, x, y and, in 3D, z."
+            f"{path}: no column {', '.join(missing)}. Trajectories need point, step, x, y and, in 3D, z. "
+            "In more dimensions, name the coordinates x0, x1 and so on."
         )
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
@@ -56,6 +58,11 @@ def read_table(path: StrPath) -> tuple[pd.DataFrame, dict[str, Any]]:
     if frame["step"].isna().any():
         raise InputError(f"{path}: some values of step are not numbers. Number the steps from 0, the noise.")
     return frame, metadata
+
+
+def _axes(frame: pd.DataFrame) -> list[str]:
+    numbered = sorted((name for name in frame if re.fullmatch(r"x\d+", name)), key=lambda name: int(name[1:]))
+    return numbered if numbered and "x" not in frame else list(AXES if "z" in frame else AXES[:2])
 
 
 def from_table(path: StrPath, frame: pd.DataFrame, metadata: dict[str, Any]) -> Trajectories:
@@ -71,7 +78,7 @@ def from_table(path: StrPath, frame: pd.DataFrame, metadata: dict[str, Any]) -> 
             f"{path}: {len(frame):,} rows do not fill {counts[0]:,} group(s) × {counts[1]:,} steps × "
             f"{counts[2]:,} points. Give each point exactly one row at every step."
         )
-    values = frame[[axis for axis in AXES if axis in frame]].to_numpy()
+    values = frame[_axes(frame)].to_numpy()
     if values.dtype.kind not in "fiu" or not np.isfinite(values).all():
         raise InputError(f"{path}: some coordinates are not finite numbers. Remove those trajectories.")
     positions = np.empty(values.shape, np.result_type(values, np.float32))

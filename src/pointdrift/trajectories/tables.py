@@ -8,6 +8,8 @@ import pandas as pd
 
 from pointdrift.files import StrPath
 from pointdrift.parquet import read_parquet, write_parquet
+from pointdrift.trajectories.motion import Array
+from pointdrift.trajectories.store import Trajectories
 
 TABLES = ("steps", "paths", "clusters", "summary")
 
@@ -28,6 +30,17 @@ class Diagnostics:
     @property
     def group(self) -> str:
         return str(self.summary.columns[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Inspected:
+    """`fields` is the drift over the plane, and `data` the points that the samples were scored against."""
+
+    run: Trajectories
+    found: Diagnostics
+    left_out: list[str] = field(default_factory=list)
+    fields: pd.DataFrame | None = None
+    data: Array | None = None
 
 
 def save_diagnostics(folder: StrPath, found: Diagnostics) -> None:

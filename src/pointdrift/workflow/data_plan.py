@@ -1,12 +1,18 @@
 """Where a run's data is fetched and prepared to. A job finds its data by the key in its output's path."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import unquote
 
 from pointdrift.data.names import choose_category
 from pointdrift.data.plan import Points, Shapes, fetched
 from pointdrift.data.prepared import CATEGORY_FILE
+
+
+def favourite(names: Iterable[str], wanted: str) -> str:
+    """`wanted` if it is listed, in any letter case, and otherwise the first name."""
+    return min(names, key=lambda name: name.casefold() != wanted)
 
 
 class DataPlan:

@@ -1,6 +1,7 @@
 """What the rules must ask of Snakemake's `workflow` object. `reruns` asks the rest."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from pointdrift.files import PROJECT
@@ -27,9 +28,10 @@ def undated(workflow: Any, copy: str, name: str) -> str:
     return copy
 
 
-def wanted_models(workflow: Any, listed: list[str], others: list[str]) -> list[str]:
-    """Under `--touch`, which accepts models as they are, all that exist. Otherwise the listed ones."""
-    return list(filter(os.path.exists, dict.fromkeys([*listed, *others]))) if workflow.touch else listed
+def wanted_models(workflow: Any, plans: Sequence[Any]) -> list[str]:
+    """The listed models. Under `--touch`, which accepts models as they are, all that exist."""
+    models = [file for plan in plans for file in plan.models(unlisted=workflow.touch)]
+    return list(filter(os.path.exists, models)) if workflow.touch else models
 
 
 def lift_rate_limit(workflow: Any) -> None:

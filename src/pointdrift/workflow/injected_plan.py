@@ -1,12 +1,17 @@
 """The data sets, models and files of a run's 2D study."""
 
+from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 from pointdrift.data.plan import Points, distinct_points
 from pointdrift.files import folder_name
-from pointdrift.settings import Injected
-from pointdrift.training.planar.recipes import RECIPES
-from pointdrift.workflow.data_plan import DataPlan
+from pointdrift.runtime.user_code import describe_class
+from pointdrift.settings import Injected, Model
+from pointdrift.training.planar.recipe import Recipe
+from pointdrift.training.planar.recipes import CUSTOM, RECIPES
+from pointdrift.workflow.compared import located
+from pointdrift.workflow.data_plan import DataPlan, favourite
 
 DIAGNOSTICS = [f"{name}.parquet" for name in ("steps", "paths", "clusters", "summary")]
 #: The data set and kind of each of the paper's figures.
@@ -19,6 +24,8 @@ PAPER_FIGURES = {
 
 
 class InjectedPlan:
+    space = "2d"
+
     def __init__(self, out: str, settings: Injected, data: DataPlan) -> None:
         self.out, self.settings = f"{out}/injected", settings
         entries = [(e,) if isinstance(e, str) else (e.file, e.name) for e in settings.datasets]
@@ -30,10 +37,18 @@ class InjectedPlan:
             key: points for key, points in papers.items() if key not in self.listed
         }
         self.tables = {folder: data.table(points) for folder, points in self.datasets.items()}
-        self.recipes = RECIPES
+        self.recipes = RECIPES | {
+            name: _recipe(model) for name, model in settings.models.items() if name in settings.configs
+        }
         self.configs = list(settings.configs)
         # The paper draws its figures from one configuration. Failing that, the nearest one listed does.
-        self.lead = max(self.configs, key=lambda name: (name.count("fourier"), name != "tuned", name))
+        ours = [name for name in self.configs if name in RECIPES] or self.configs[:1]
+        self.lead = max(ours, key=lambda name: (name.count("fourier"), name != "tuned", name))
+        self._theirs = {
+            (dataset, folder_name(name)): located(entry, points.name)
+            for name, entry in settings.compare.items()
+            for dataset, points in self.listed.items()
+        }
 
     def paper_folder(self, name: str) -> str:
         """Where one of the paper's data sets goes, even if a user's file has taken its name."""
@@ -50,9 +65,49 @@ class InjectedPlan:
         """These files of each configuration."""
         return [f"{folder}/{name}" for folder in self.folders(dataset).values() for name in names]
 
+    def compared(self, dataset: str, *, moving: bool = False) -> dict[str, str]:
+        """The folder of each other method, by its name. Those that are `moving` have trajectories."""
+        entries = self.settings.compare.items() if dataset in self.listed else ()
+        names = [name for name, entry in entries if not (moving and isinstance(entry, str))]
+        return {name: f"{self.out}/{dataset}/compare/{folder_name(name)}" for name in names}
+
+    def compared_files(self, dataset: str) -> list[str]:
+        names = ["trajectories.parquet", *DIAGNOSTICS]
+        return [f"{folder}/{name}" for folder in self.compared(dataset).values() for name in names]
+
     def diagnostics(self) -> list[str]:
         return [file for dataset in self.listed for file in self.files(dataset, *DIAGNOSTICS)]
+
+    def all_prepared(self) -> list[str]:
+        return [self.tables[dataset] for dataset in self.listed]
+
+    def models(self, *, unlisted: bool = False) -> list[str]:
+        datasets = self.datasets if unlisted else self.listed
+        return [file for dataset in datasets for file in self.files(dataset, "model.safetensors")]
+
+    def played(self) -> dict[str, dict[str, str]]:
+        """For each data set's folder, the folder of each model that the page plays."""
+        return {f"{self.out}/{d}": self.folders(d) | self.compared(d, moving=True) for d in self.listed}
+
+    def animated(self) -> str:
+        return self.folders(favourite(self.listed, "dino"))[favourite([self.lead, *self.configs], "tuned")]
+
+    # The rest are the rules' functions of their wildcards.
 
     def source(self, wildcards: Any) -> str:
         points = self.datasets[wildcards.dataset]
         return str(points.file or f"Datasaurus's {points.name}")
+
+    def recipe(self, wildcards: Any) -> Recipe:
+        return self.recipes[unquote(wildcards.config)]
+
+    def theirs(self, wildcards: Any) -> dict[str, Any]:
+        return self._theirs[wildcards.dataset, wildcards.method]
+
+
+def _recipe(model: Model) -> Recipe:
+    base = RECIPES[model.base] if model.base else CUSTOM
+    config = replace(base.config, denoiser=describe_class(model.denoiser) if model.denoiser else None)
+    return replace(
+        base, config=config, rate=model.learning_rate or base.rate, batch=model.batch or base.batch
+    )

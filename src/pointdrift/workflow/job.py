@@ -5,7 +5,9 @@ import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from pointdrift.errors import InputError
 from pointdrift.gpus import own_gpu
@@ -39,3 +41,11 @@ def job(snakemake: Any) -> Iterator[None]:
         log.debug("failed", exc_info=True)
         raise
     log.debug("finished")
+
+
+def user_denoiser(snakemake: Any, study: str, model: str) -> str | None:
+    """The `file.py:Class` that the settings give for the model in this file, if it is a user's own."""
+    settings = snakemake.config
+    parts = Path(model).relative_to(Path("results", settings["name"])).parts
+    variant = unquote(parts[2]) if parts[0] == study else None
+    return settings[study]["models"].get(variant, {}).get("denoiser")

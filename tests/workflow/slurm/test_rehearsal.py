@@ -130,7 +130,7 @@ def test_each_kind_of_job_asks_for_its_partition_and_gpu(cluster, study):
 
 def test_small_jobs_are_not_submitted_one_by_one(cluster, study):
     jobs = cluster.jobs(study)
-    assert not [job for job in jobs if re.match("fetch|choose|dissect|diffpcg|judge|record", job["name"])]
+    assert not [job for job in jobs if re.match("fetch|choose|make_|record", job["name"])]
     assert len([job for job in jobs if "prepare" in job["name"]]) == 7  # 105 categories, 16 at a time
     (injected,) = (job for job in jobs if "injected" in job["name"])
     # Five models to train and to sample, and one job to measure them, in turn.

@@ -18,6 +18,7 @@ class CloudSet(NamedTuple):
     names: list[str]
     clouds: list[np.ndarray]  # Each (n, 2) or (n, 3), float32 or float64 as stored.
     normalisation: tuple[Any, Any] | None = None  # LION's mean and deviation, which are already applied.
+    where: str = ""  # What messages call the set.
 
 
 def parse_cloud(where: str, data: bytes, points: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Sets of clouds, as generators save them and as scoring reads them."""
 
-from collections.abc import Mapping
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +8,15 @@ import numpy as np
 
 from pointdrift.data.dropped import noting_dropped
 from pointdrift.data.names import listed, same_category
-from pointdrift.data.npz import write_arrays
 from pointdrift.data.readers.arrays import denormalised
 from pointdrift.data.readers.clouds import CloudSet, parse_clouds, require_3d
 from pointdrift.data.readers.containers import is_tar, open_container, plain_name, reading
 from pointdrift.data.readers.faults import Faults
 from pointdrift.data.readers.layout import SHAPE_SUFFIXES, file_layout, split_key
+from pointdrift.data.validation import as_clouds
 from pointdrift.errors import InputError
-from pointdrift.files import StrPath, atomic
+from pointdrift.files import StrPath
 from pointdrift.runtime.progress import log, progress
-
-WRITTEN_SUFFIXES = (".npy", ".npz", ".parquet", ".ply", ".xyz")
 
 
 def read_cloud_set(path: StrPath, mesh_points: int = 2048, *, scans: bool = False) -> CloudSet:
@@ -30,14 +28,34 @@ def read_cloud_set(path: StrPath, mesh_points: int = 2048, *, scans: bool = Fals
     path, key = split_key(path)
     with noting_dropped(path):
         if path.is_dir() or path.suffix.lower() == ".zip" or is_tar(path):
-            return _read_files(path, mesh_points, scans)
+            return _read_files(path, mesh_points, scans)._replace(where=str(path))
         found = parse_clouds(str(path), None, mesh_points, scans, key)
-    return found._replace(names=[name or path.stem for name in found.names])
+    return found._replace(names=[name or path.stem for name in found.names], where=str(path))
 
 
-def read_samples(path: StrPath, reference: CloudSet, normalised: bool | None = None) -> CloudSet:
+def as_cloud_set(given: Any, what: str, mesh_points: int = 2048, *, scans: bool = True) -> CloudSet:
+    """A path, one cloud, a stack, or a list of clouds or of paths. `what` names an array in messages."""
+    if isinstance(given, CloudSet):
+        return given
+    if is_path(given):
+        return read_cloud_set(given, mesh_points, scans=scans)
+    if isinstance(given, list | tuple) and given and all(map(is_path, given)):
+        parts = [read_cloud_set(path, mesh_points, scans=scans) for path in given]
+        return CloudSet(
+            [n for part in parts for n in part.names], [c for part in parts for c in part.clouds], where=what
+        )
+    clouds = as_clouds([given] if getattr(given, "ndim", 0) == 2 else given, what)
+    return CloudSet(list(map(str, range(len(clouds)))), clouds, where=what)
+
+
+def is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def read_samples(given: Any, reference: CloudSet, normalised: bool | None = None) -> CloudSet:
     """A generator's samples, in the units of `reference`. LION's own are `normalised`."""
-    samples = read_cloud_set(path)
+    samples = as_cloud_set(given, "samples", scans=False)
+    path = samples.where
     if normalised and (samples.normalisation or not reference.normalisation):
         raise InputError(
             f"{path}: --normalised is for samples that have no mean and std of their own, against references "
@@ -99,72 +117,3 @@ def find_cloud_set(folder: StrPath, category: str) -> Path:
     if len(matches) > 1:
         raise InputError(f"{folder}: {listed(path.name for path in matches)} all hold {category}. Keep one.")
     return matches[0]
-
-
-def cloud_set_files(path: StrPath, shapes: int) -> list[Path]:
-    """The files that `write_cloud_set` makes of that many shapes.
-
-    `x.ply` becomes `x_0.ply`, `x_1.ply`, ... for several shapes, and so does `x.xyz`. A path with no suffix
-    is a folder of PLY files.
-    """
-    path = Path(path)
-    folder = path.is_dir() or not path.suffix
-    if not folder and path.suffix.lower() not in WRITTEN_SUFFIXES:
-        raise InputError(
-            f"{path}: cannot write {path.suffix} files. End the name in one of {' '.join(WRITTEN_SUFFIXES)}."
-        )
-    if not folder and (shapes == 1 or path.suffix.lower() not in (".ply", ".xyz")):
-        return [path]
-    path, digits = path / "shape.ply" if folder else path, len(str(shapes - 1))
-    return [path.with_name(f"{path.stem}_{row:0{digits}}{path.suffix.lower()}") for row in range(shapes)]
-
-
-def write_cloud_set(
-    path: StrPath, clouds: np.ndarray, metadata: Mapping[str, Any] | None = None
-) -> list[Path]:
-    """Write (S, N, 3) clouds in the format that the suffix names. Parquet, PLY and .npz keep `metadata`."""
-    clouds = np.ascontiguousarray(clouds)
-    files = cloud_set_files(path, len(clouds))
-    for row, file in enumerate(files):
-        match file.suffix.lower():
-            case ".npy":  # np.save loses the error if the disk fills up within its last buffer.
-                with atomic(file) as scratch, scratch.open("wb") as stream:
-                    header = np.lib.format.header_data_from_array_1_0(clouds)
-                    np.lib.format.write_array_header_1_0(stream, header)
-                    stream.write(clouds.data)
-            case ".npz":
-                write_arrays(file, {"points": clouds}, metadata or {})
-            case ".parquet":
-                _write_table(file, clouds, metadata)
-            case ".xyz":
-                with atomic(file) as scratch:
-                    np.savetxt(scratch, clouds[row], "%.9g" if clouds.dtype == np.float32 else "%.17g")
-            case _:
-                _write_ply(file, clouds[row], metadata or {})
-    return files
-
-
-def _write_table(path: Path, clouds: np.ndarray, metadata: Mapping[str, Any] | None) -> None:
-    import pandas as pd
-
-    from pointdrift.parquet import write_parquet
-
-    shapes, points, dimensions = clouds.shape
-    columns = {axis: clouds[..., index].ravel() for index, axis in enumerate("xyz"[:dimensions])}
-    rows = np.repeat(np.arange(shapes, dtype=np.int32), points)
-    write_parquet(path, pd.DataFrame({"shape": rows, **columns}, copy=False), metadata)
-
-
-def _write_ply(path: Path, cloud: np.ndarray, metadata: Mapping[str, Any]) -> None:
-    """Written here because trimesh stores float32 alone, which blurs a shape far from the origin."""
-    kind, dtype = ("double", "<f8") if cloud.dtype == np.float64 else ("float", "<f4")
-    header = [
-        "ply",
-        "format binary_little_endian 1.0",
-        *(f"comment {key}: {value!a}" for key, value in metadata.items()),
-        f"element vertex {len(cloud)}",
-        *(f"property {kind} {axis}" for axis in "xyz"),
-        "end_header\n",
-    ]
-    with atomic(path) as scratch:
-        scratch.write_bytes("\n".join(header).encode() + cloud.astype(dtype).tobytes())

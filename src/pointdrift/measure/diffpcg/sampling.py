@@ -1,6 +1,5 @@
 """Sampling for the workflow: resumable, timed, and with some whole trajectories."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ import torch
 from pointdrift.models.devices import clock
 from pointdrift.models.encoding import Clouds
 from pointdrift.models.shape_model import ShapeModel
+from pointdrift.models.storage import checksum
 from pointdrift.runtime.code_digest import code_digest
 from pointdrift.runtime.progress import progress
 from pointdrift.sampling.generation import batches, decode, prior_path, states, to_data_units
@@ -23,11 +23,8 @@ BLOCK = 64
 
 def checkpoints_for(model: ShapeModel, work: Any, folder: Path, seconds: float) -> Checkpoints:
     """Checkpoints that hold only for this model, code, device and this `work`, which has a full repr."""
-    digest = hashlib.sha256()
-    for tensor in model.state_dict().values():
-        digest.update(tensor.cpu().numpy())
     where = model.device.type, torch.get_num_threads()
-    key = model.config, digest.hexdigest(), code_digest(Path(__file__)), where, work
+    key = model.config, checksum(model.state_dict(), {}), code_digest(Path(__file__)), where, work
     return Checkpoints(folder, repr(key), seconds)
 
 

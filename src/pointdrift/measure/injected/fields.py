@@ -1,6 +1,4 @@
-"""The processes over the plane: noised data, forward and backward drift, and the paper's printed curve."""
-
-from collections.abc import Sequence
+"""The noised data, and the analytic drift and the alignment curve as the paper prints them."""
 
 import numpy as np
 import pandas as pd
@@ -8,18 +6,12 @@ import torch
 from scipy.interpolate import RegularGridInterpolator
 from torch import Tensor
 
-from pointdrift.diffusion.optimal import log_density, optimal_denoiser, optimal_noise
 from pointdrift.diffusion.process import diffuse, implied_noise
 from pointdrift.diffusion.samplers import NoisePredictor
 from pointdrift.diffusion.schedule import Schedule, linear
-from pointdrift.measure.injected.sampling import drift, grid
-from pointdrift.models.mlp import Mlp
 from pointdrift.models.mlp_config import STEPS
-from pointdrift.trajectories.denoising import squared_error
+from pointdrift.trajectories.fields import drift, grid
 from pointdrift.trajectories.motion import Array, alignment
-
-TIMES = (50, 35, 20, 10, 3)
-_PIXELS = 61
 
 
 def published_denoiser(train: Tensor, schedule: Schedule) -> NoisePredictor:
@@ -39,31 +31,6 @@ def forward_table(train: Tensor, schedule: Schedule) -> pd.DataFrame:
     noise = torch.randn(clean.shape, generator=torch.Generator().manual_seed(0))
     frames = {t: diffuse(clean, noise, float(schedule.alpha_bar[t])).numpy() for t in range(0, STEPS + 1, 10)}
     return pd.concat(pd.DataFrame({"t": t, "x": x[:, 0], "y": x[:, 1]}) for t, x in frames.items())
-
-
-def field_table(models: Sequence[Mlp], train: Tensor, extent: float, *, as_published: bool) -> pd.DataFrame:
-    """A row for each `t` and grid point `x`, `y`.
-
-    `forward_*` is the drift of eqs. 10 and 11, and `backward_*` the first model's (eq. 12). `excess_error`
-    is the mean over the models, and `log_density` is that of the noised data.
-    """
-    points, schedule = grid(torch.linspace(-extent, extent, _PIXELS)), models[0].schedule
-    analytic = (published_denoiser if as_published else optimal_denoiser)(train, schedule)
-    frames = []
-    for t in TIMES:
-        alpha_bar = float(schedule.alpha_bar[t])
-        best = optimal_noise(train, points, alpha_bar)
-        columns = {
-            "excess_error": torch.stack(
-                [squared_error(model.denoise(points, t), best) for model in models]
-            ).mean(0),
-            "log_density": log_density(train, points, alpha_bar),
-        }
-        for name, denoise in (("forward", analytic), ("backward", models[0].denoise)):
-            columns[f"{name}_dx"], columns[f"{name}_dy"] = drift(denoise, schedule, points, t).T
-        columns = {"x": points[:, 0], "y": points[:, 1], **columns}
-        frames.append(pd.DataFrame({"t": t, **{name: values.numpy() for name, values in columns.items()}}))
-    return pd.concat(frames, ignore_index=True)
 
 
 class PublishedAlignment:

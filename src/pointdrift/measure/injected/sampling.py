@@ -8,10 +8,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from pointdrift.diffusion.process import reverse_mean
 from pointdrift.diffusion.samplers import NoisePredictor, ancestral
 from pointdrift.diffusion.schedule import Schedule
-from pointdrift.models.mlp import Mlp
+from pointdrift.models.planar import PlanarModel
+from pointdrift.trajectories.fields import drift, grid
 from pointdrift.trajectories.store import Trajectories
 
 #: Keeps the sampler's random streams apart from those that start the models.
@@ -31,7 +31,7 @@ def sample(
 
 
 def sample_seeds(
-    models: Sequence[Mlp], count: int, metadata: dict[str, Any]
+    models: Sequence[PlanarModel], count: int, metadata: dict[str, Any]
 ) -> tuple[Trajectories, Trajectories]:
     """The trajectories of each model, and their means. As published, the last step adds noise too."""
     schedule = models[0].schedule
@@ -47,18 +47,7 @@ def sample_seeds(
     return positions, means
 
 
-def drift(denoise: NoisePredictor, schedule: Schedule, points: Tensor, t: int) -> Tensor:
-    """μ - x at time `t`: eq. 12 for a model, and eq. 10 for the optimal denoiser."""
-    alpha, alpha_bar = float(schedule.alpha[t]), float(schedule.alpha_bar[t])
-    return reverse_mean(denoise(points, t), points, alpha, alpha_bar) - points
-
-
-def grid(ticks: Tensor) -> Tensor:
-    """The (n², 2) points of a square grid; y varies fastest."""
-    return torch.cartesian_prod(ticks, ticks)
-
-
-def drift_table(model: Mlp, extent: float) -> pd.DataFrame:
+def drift_table(model: PlanarModel, extent: float) -> pd.DataFrame:
     """The drift `dx`, `dy` at each grid point `x`, `y`, for the move that leaves each `step`."""
     points, schedule = grid(torch.linspace(-extent, extent, _ARROWS)), model.schedule
     times = np.arange(schedule.steps, 0, -1)

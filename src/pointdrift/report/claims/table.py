@@ -31,7 +31,12 @@ _HOW = (
 
 
 def claims_table(
-    paths: Iterable[StrPath], planar: Files, planar_run: str, scores: Files, errors: Files, accuracies: Files
+    paths: Iterable[StrPath],
+    planar: Files = (),
+    planar_run: str = "",
+    scores: Files = (),
+    errors: Files = (),
+    accuracies: Files = (),
 ) -> None:
     """Judge the claims of each paper that has results. `planar_run` says how the 2D models were trained."""
     claims, notes = [], []

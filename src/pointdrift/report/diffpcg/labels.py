@@ -29,5 +29,5 @@ def distinct(values: "pd.Series") -> str:
     return ", ".join(map(str, values.dropna().unique()))
 
 
-def provenance(source: str, size: str) -> str:
-    return f"Data: {source}. Size: {size}."
+def provenance(source: str, size: str | None) -> str:
+    return f"Data: {source}. Size: {size}." if size else f"Data: {source}."

@@ -106,18 +106,23 @@ def _score_notes(scores: pd.DataFrame) -> list[str]:
     ]
 
 
-def generation_table(paths: Paths, scores: pd.DataFrame) -> None:
+def generation_table(paths: Paths, scores: pd.DataFrame, beside_printed: bool = True) -> None:
+    blocks = _score_blocks(scores, METHODS, {**_SCORES, **_COSTS})
     notes = [
         *_score_notes(scores),
         "The training set's row shows what perfect copies get at this point count. "
         "Times are CPU seconds on a CPU and wall seconds on a GPU; these ran on: "
         f"{distinct(scores.train_device)}.",
-        "The printed rows mix protocols, so they do not compare with ours or with one another. Their caption "
-        "scales MMD-CD by 10², though the rows taken from earlier papers are at 10³, and JSD has no stated "
-        "scale. A ? marks a figure in doubt: 50.66 is not a multiple of 1/704; 69.27 is 69.24 in Table 2.",
     ]
-    blocks = _score_blocks(scores, METHODS, {**_SCORES, **_COSTS})
-    save_table(paths, scores, [*blocks, _printed_block(1, "ShapeNet")], notes)
+    if beside_printed:
+        blocks.append(_printed_block(1, "ShapeNet"))
+        notes.append(
+            "The printed rows mix protocols, so they do not compare with ours or with one another. Their "
+            "caption scales MMD-CD by 10², though the rows taken from earlier papers are at 10³, and JSD has "
+            "no stated scale. A ? marks a figure in doubt: 50.66 is not a multiple of 1/704; 69.27 is 69.24 "
+            "in Table 2."
+        )
+    save_table(paths, scores, blocks, notes)
 
 
 def priors_table(paths: Paths, scores: pd.DataFrame) -> None:

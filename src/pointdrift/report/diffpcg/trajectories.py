@@ -15,7 +15,8 @@ def draw_overview(paths: Iterable[StrPath], folders: Mapping[str, StrPath]) -> N
     models, lead = _diagnostics(folders), next(iter(folders))
     run = read_trajectories(Path(folders[lead], "trajectories.parquet"))
     title = f"{run.metadata['category']}: trajectories of {lead}"
-    gaps = ", ".join(f"{name} {found.summary['prior_gap'].mean():.3f}" for name, found in models.items())
+    ours = {name: found.summary for name, found in models.items() if "prior_gap" in found.summary}
+    gaps = ", ".join(f"{name} {summary['prior_gap'].mean():.3f}" for name, summary in ours.items())
     note = (
         f"{_made_from(run.metadata)} Lines are means over {len(run.positions)} shape(s); bands, their range. "
         f"(j) is against the optimal denoiser of each shape's own final points. Prior gap in nats: {gaps}."

@@ -17,7 +17,7 @@ _MOST_RINGED = 40
 
 def draw_diagnostics(paths: Iterable[StrPath], **where: Any) -> None:
     stored = Stored(**where)
-    models, lead = stored.models, stored.models[stored.lead]
+    models, moving, lead = stored.models, stored.moving, stored.models[stored.lead]
     figure = new_figure(4 * PANEL[0], 3 * PANEL[1] + 0.6)
     figure.suptitle(f"{stored.name}: the configurations side by side")
     layout = figure.add_gridspec(2, 1, height_ratios=[1, 2])
@@ -38,10 +38,12 @@ def draw_diagnostics(paths: Iterable[StrPath], **where: Any) -> None:
     excess.legend(loc="upper right")
     choice_of_k_panel(choice, lead, f"(d) Choice of K, {stored.lead}")
 
-    compare(drift, models, "drift_velocity", title="(e) Drift's velocity", ylabel="mean distance a step")
-    displacement_panel(path, models, "(f) Drift's displacement", "drift_displacement")
-    compare(gap, models, "shape_gap", title="(g) Shape forming", ylabel="distance to the final cloud")
-    compare(settled, models, "settled", title="(h) Settled", ylabel="share of points", ylim=(0, 1.03))
+    compare(drift, moving, "drift_velocity", title="(e) Drift's velocity")
+    displacement_panel(path, moving, "(f) Drift's displacement", "drift_displacement")
+    compare(gap, moving, "shape_gap", title="(g) Shape forming", ylabel="distance to the final cloud")
+    compare(settled, moving, "settled", title="(h) Settled", ylabel="share of points", ylim=(0, 1.03))
+    if len(moving) > len(models):
+        settled.legend(loc="upper left")
     save_figure(figure, paths, stored.note(bands=True))
 
 
@@ -50,8 +52,8 @@ def _samples(figure: SubFigure, stored: Stored) -> None:
     figure.suptitle(
         "The first seed's samples, with rings on held-out points", fontsize="medium", color="0.35"
     )
-    data, row = stored.data, figure.subplots(1, len(stored.configs), squeeze=False)[0]
-    for index, (axes, (config, found)) in enumerate(zip(row, stored.models.items(), strict=True)):
+    data, row = stored.data, figure.subplots(1, len(stored.methods), squeeze=False)[0]
+    for index, (axes, (config, found)) in enumerate(zip(row, stored.methods.items(), strict=True)):
         scatter(axes, stored.run(config).positions[0, -1], f"C{index}")
         axes.plot(*data.held_out[:_MOST_RINGED].T, "o", color="k", fillstyle="none", ms=5, mew=0.6)
         w2, memorisation = found.summary[["w2", "memorisation"]].mean()

@@ -66,15 +66,24 @@ def save_metrics(paths: Iterable[StrPath], measured: Measured, printed: pd.DataF
         blocks += _blocks(dataset, models)
         metadata = next(iter(models.values())).metadata
         counts = (
-            "{train_points:,} training and {held_out_points:,} held-out points, {samples:,} samples a seed."
+            "{train_points:,} training and {held_out_points:,} held-out points, {samples:,} samples per seed."
         )
         notes.append(f"{made_from(metadata)} {counts.format_map(metadata)}{thinning(metadata)}")
+        notes += _on_compared(dataset, models)
     if metadata["as_published"]:
         notes.append(_LEAKED)
         if len(cells := _beside_printed(measured, printed)):
             blocks.append(Block("This run beside the authors' plots", cells))
     data = pd.concat(rows).set_index(["dataset", "config"]).reset_index()
     save_table(paths, data, blocks, notes)
+
+
+def _on_compared(dataset: str, models: Mapping[str, Diagnostics]) -> Iterator[str]:
+    for name, found in models.items():
+        if (theirs := found.metadata).get("compared"):
+            yield f"{name} on {dataset}: {len(found.summary)} run(s) of {theirs['samples']:,} samples."
+            if theirs["frame"]:
+                yield f"Warning for {name} on {dataset}: its samples {theirs['frame']}. Check their units."
 
 
 def as_the_authors_plot(found: Diagnostics) -> pd.DataFrame:
@@ -100,8 +109,12 @@ def _blocks(dataset: str, models: Mapping[str, Diagnostics]) -> Iterator[Block]:
 def _cells(summaries: Mapping[str, pd.DataFrame], columns: Mapping[str, tuple[str, int]]) -> pd.DataFrame:
     return pd.DataFrame(
         {"Configuration": name}
-        | {title: _spread(rows[key], digits) for key, (title, digits) in columns.items()}
+        | {
+            title: _spread(rows[key], digits) if key in rows else ""
+            for key, (title, digits) in columns.items()
+        }
         for name, rows in summaries.items()
+        if rows.columns.isin(list(columns)).any()
     )
 
 

@@ -33,7 +33,10 @@ def write_page(
     record = json.loads((folder / "run.json").read_bytes())
     settings, contents = record["settings"], sections(exhibits)
     figures = [exhibit.files[0] for exhibit in exhibits if not exhibit.is_table]
-    verdicts = pd.read_csv(folder / "tables" / "claims.csv")["verdict"]
+    tally = {}
+    if any(exhibit.stem == "claims" for exhibit in exhibits):
+        verdicts = pd.read_csv(folder / "tables" / "claims.csv")["verdict"]
+        tally = {verdict: int((verdicts == verdict).sum()) for verdict in Verdict}
     players = {
         "palette": scenes.PALETTE.tolist(),
         "yaw": math.radians(VIEW[0]),
@@ -50,7 +53,7 @@ def write_page(
             sections=contents,
             players=players,
             background=scenes.BACKGROUND,
-            tally={verdict: int((verdicts == verdict).sum()) for verdict in Verdict},
+            tally=tally,
             pictures=embed.pictures(folder, figures, PICTURE_BUDGET),
             table=lambda file: embed.table(folder / file),
             command=lambda file=None: commands.command(arguments, file and folder / file),

@@ -43,7 +43,12 @@ def planar_player(runs: Runs) -> list[dict[str, Any]]:
         for name, folder in folders.items():
             scene = planar_scene(folder, data.extent, points)
             note = f"{made_from(scene.metadata)} The first seed's first {scene.positions.shape[2]:,} samples."
-            models.append({**_model(name, scene, note), "drift": _drift(Path(folder))})
+            models.append(
+                {
+                    **_model(name, scene, note),
+                    "drift": None if scene.metadata.get("compared") else _drift(Path(folder)),
+                }
+            )
         shown = np.random.default_rng(0).permutation(data.train)[:1500] / data.extent
         subjects.append({"name": data.metadata["name"], "data": pack(shown), "models": models})
     return subjects
@@ -55,7 +60,7 @@ def shape_player(runs: Runs) -> list[dict[str, Any]]:
     subjects = []
     for folders in runs.values():
         scenes = [shape_scene(folder, *detail) for folder in folders.values()]
-        metadata, models = scenes[0].metadata, [_shape_model(scene) for scene in scenes]
+        metadata, models = scenes[0].metadata, list(map(_shape_model, folders, scenes))
         subjects.append({"name": metadata["category"], "source": metadata["source"], "models": models})
     return subjects
 
@@ -65,15 +70,15 @@ def shape_detail(models: int) -> tuple[int, int, int]:
     return next((detail for detail in _DETAIL if 3 * models * np.prod(detail) <= SHAPE_BUDGET), _DETAIL[-1])
 
 
-def _shape_model(scene: Scene) -> dict[str, Any]:
+def _shape_model(name: str, scene: Scene) -> dict[str, Any]:
     _, frames, points, _ = scene.positions.shape
     states = scene.steps[-1] + 1
     kept = "every step" if frames == states else f"{frames} of the sampler's {states} states"
     note = (
-        f"{provenance(scene.metadata['source'], scene.metadata['size'])} The first samples, not a selection: "
-        f"{points:,} points at {kept}."
+        f"{provenance(scene.metadata['source'], scene.metadata.get('size'))} "
+        f"The first samples, not a selection: {points:,} points at {kept}."
     )
-    return _model(scene.metadata["variant"], scene, note)
+    return _model(name, scene, note)
 
 
 def _model(name: str, scene: Scene, note: str) -> dict[str, Any]:

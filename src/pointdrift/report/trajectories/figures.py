@@ -43,20 +43,22 @@ def overview(title: str, models: Compared, lead: str, run: Trajectories, data: A
     return figure
 
 
-def comparison(title: str, models: Compared, lead: str, run: Trajectories) -> Figure:
-    """`overview` where there is no data to show, with a third row that compares the models."""
+def comparison(
+    title: str, models: Compared, lead: str, run: Trajectories, data: Array | None = None
+) -> Figure:
+    """`overview` with the start where there is no `data`, and a row that compares the models."""
     figure, grid = panels(title, 3)
     _six_panels(grid, models, lead, run, models)
-    start = _first_cloud(run)[0]
-    scatter(grid[0, 0], start)
-    frame(grid[0, 0], "(a) Start", corners(start))
+    shown = _first_cloud(run)[0] if data is None else viewed(data, run.metadata.get("up", "y"))
+    scatter(grid[0, 0], shown)
+    frame(grid[0, 0], "(a) Start" if data is None else "(a) Data", corners(shown))
     drift, settled, excess, choice = grid[2]
-    if "drift_velocity" in models[lead].steps:
-        compare(drift, models, "drift_velocity", title="(h) Model's drift", ylabel="mean distance a step")
+    if any("drift_velocity" in found.steps for found in models.values()):
+        compare(drift, models, "drift_velocity", title="(h) Model's drift")
     else:
         left_out(drift, "(h) Model's drift", "trajectories alone cannot tell\ndrift from injected noise")
     compare(settled, models, "settled", title="(i) Settled", ylabel="share of points", ylim=(0, 1.03))
-    if "excess_error" in models[lead].steps:
+    if any("excess_error" in found.steps for found in models.values()):
         compare(excess, models, "excess_error", "t", title="(j) Excess error", ylabel="mean square, in ε")
     else:
         left_out(excess, "(j) Excess error", "it needs the model")

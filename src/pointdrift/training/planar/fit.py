@@ -4,7 +4,7 @@ Nothing before the first layer is trained, so points are noised and embedded man
 compiled loop does the rest.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from pointdrift.data.planar import Planar
 from pointdrift.diffusion.process import diffuse, training_target
 from pointdrift.models.mlp import Mlp
+from pointdrift.models.planar import PlanarModel
 from pointdrift.runtime.progress import progress
 from pointdrift.training.planar.kernel import fit
 from pointdrift.training.planar.recipe import Recipe
@@ -22,13 +23,17 @@ from pointdrift.training.planar.recipe import Recipe
 #: Points embedded at once: enough to hide torch's overhead, few enough to stay in the processor's cache.
 _CHUNK = 4096
 _LOSS_ROWS = 200
+#: What trains one seed, with the arguments and results of `train`.
+Trainer = Callable[[Planar, Recipe, int, int], tuple[PlanarModel, NDArray[np.float64]]]
 
 
-def train_seeds(data: Planar, recipe: Recipe, epochs: int, seeds: int) -> tuple[list[Mlp], pd.DataFrame]:
+def train_seeds(
+    data: Planar, recipe: Recipe, epochs: int, seeds: int, trainer: Trainer | None = None
+) -> tuple[list[PlanarModel], pd.DataFrame]:
     """A model for each seed, and their losses: `seed`, `epoch`, and the mean `loss` since the last row."""
     models, curves = [], []
     for seed in progress(range(seeds), what="training"):
-        model, losses = train(data, recipe, epochs, seed)
+        model, losses = (trainer or train)(data, recipe, epochs, seed)
         spans = np.array_split(losses, min(_LOSS_ROWS, epochs))
         epoch = np.cumsum([len(span) for span in spans]) / len(losses) * epochs
         models.append(model)
@@ -39,7 +44,7 @@ def train_seeds(data: Planar, recipe: Recipe, epochs: int, seeds: int) -> tuple[
 @torch.no_grad()
 def train(data: Planar, recipe: Recipe, epochs: int, seed: int) -> tuple[Mlp, NDArray[np.float64]]:
     """One model and its loss at every step, which depend on no other seed."""
-    model, rates = Mlp(recipe.design, seed), recipe.rates(epochs)
+    model, rates = Mlp(recipe.config, seed), recipe.rates(epochs)
     parameters, widths = parameters_to_vector(model.parameters()).numpy(), np.array(model.widths)
     state = np.zeros((4, len(parameters)), np.float32)
     state[0] = parameters
@@ -65,7 +70,7 @@ def _examples(
             (points.take(rows, 0), random.standard_normal((count, 2), np.float32), alpha_bars.take(t, 0)),
         )
         inputs = model.features(diffuse(clean, noise, alpha_bar), torch.from_numpy(t))
-        targets = training_target(model.design.target, clean, noise, alpha_bar)
+        targets = training_target(model.config.target, clean, noise, alpha_bar)
         yield inputs.numpy().reshape(*shape, -1), targets.numpy().reshape(*shape, -1)
 
 

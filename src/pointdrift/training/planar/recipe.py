@@ -15,7 +15,7 @@ class Recipe:
     An epoch is `steps_per_epoch` steps on any data set; 24 batches of 32 are one pass over the paper's.
     """
 
-    design: MlpConfig
+    config: MlpConfig
     batch: int = 32
     steps_per_epoch: float = 24
     rate: float = 4e-4

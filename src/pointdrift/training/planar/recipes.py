@@ -21,3 +21,5 @@ RECIPES = {
         cosine_decay=True,
     ),
 }
+#: For a user's denoiser, which predicts ε. It has `tuned`'s schedule and budget.
+CUSTOM = Recipe(MlpConfig("", "", "geometric", 0.01, 5), batch=128, steps_per_epoch=4.5, rate=2e-3)

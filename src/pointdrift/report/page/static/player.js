@@ -117,5 +117,5 @@ class Player {
   }
 }
 
-new Player(document.getElementById("planar"), stored.planar, PlanarView);
-new Player(document.getElementById("shapes"), stored.shapes, ShapeView);
+if (stored.planar.length) new Player(document.getElementById("planar"), stored.planar, PlanarView);
+if (stored.shapes.length) new Player(document.getElementById("shapes"), stored.shapes, ShapeView);

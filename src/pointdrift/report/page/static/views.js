@@ -66,7 +66,7 @@ class PlanarView {
   draw(pen, { cloud, drift, data }, moment) {
     const now = at(cloud, moment);
     const points = cloud.shape[1];
-    if (this.options.drift.checked) drawDrift(pen, drift, moment);
+    if (drift && this.options.drift.checked) drawDrift(pen, drift, moment);
     for (let i = 0; i < points; i++) disc(pen, now[2 * i], now[2 * i + 1], 0.01, colour(i, points));
     if (this.options.trails.checked) drawTrails(pen, cloud, now, moment);
     if (this.options.data.checked) {

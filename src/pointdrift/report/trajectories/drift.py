@@ -1,7 +1,6 @@
 """The forward and backward drift over the plane, and where the model falls short of the optimal denoiser."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,23 +10,21 @@ from matplotlib.image import AxesImage
 
 from pointdrift.files import StrPath
 from pointdrift.report.figure import new_figure, save_figure
-from pointdrift.report.injected.stored import Stored
 
 _ROWS = {"forward": "forward drift (eq. 10)", "backward": "learned drift (eq. 12)"}
 _KEY = " Arrows show direction only. The cyan line encloses 99% of the noised data."
 
 
-def draw_drift(paths: Iterable[StrPath], **where: Any) -> None:
-    stored = Stored(**where)
-    fields = stored.table(stored.lead, "fields")
+def draw_fields(paths: Iterable[StrPath], fields: pd.DataFrame, title: str, note: str) -> None:
+    fields = fields.copy()
     for name in _ROWS:
         fields[name] = np.hypot(fields[f"{name}_dx"], fields[f"{name}_dy"])
     strongest = np.quantile(fields[list(_ROWS)], 0.995)
     strength, excess = LogNorm(strongest / 300, strongest, clip=True), LogNorm(1e-3, 1e2, clip=True)
 
     figure = new_figure(12.4, 7.4)
-    figure.suptitle(f"{stored.name}: drift of {stored.lead}")
-    grid = figure.subplots(3, fields["t"].nunique(), subplot_kw={"xticks": [], "yticks": []})
+    figure.suptitle(title)
+    grid = figure.subplots(3, fields["t"].nunique(), squeeze=False, subplot_kw={"xticks": [], "yticks": []})
     for column, (t, field) in zip(grid.T, fields.groupby("t", sort=False), strict=True):
         column[0].set_title(f"diffusion time t = {t}")
         for axes, name in zip(column, _ROWS, strict=False):
@@ -39,7 +36,7 @@ def draw_drift(paths: Iterable[StrPath], **where: Any) -> None:
         axes.set_ylabel(label)
     figure.colorbar(drift_image, ax=grid[:2], label="length of the drift", aspect=40, pad=0.01, format="%g")
     figure.colorbar(excess_image, ax=grid[2], label="mean square, in ε", aspect=20, pad=0.01, format="%g")
-    save_figure(figure, paths, f"{stored.note()} Panels span ±{fields['x'].max():.3g}.{_KEY}")
+    save_figure(figure, paths, f"{note} Panels span ±{fields['x'].max():.3g}.{_KEY}")
 
 
 def _square(field: pd.DataFrame, column: str) -> np.ndarray:

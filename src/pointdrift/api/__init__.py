@@ -1,0 +1,1 @@
+"""What `import pointdrift` exports. docs/python.md introduces it."""
