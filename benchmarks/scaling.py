@@ -27,7 +27,7 @@ STAGES = {
     "diagnostics": ("injected_measure", "diagnostics_measure"),
     "scoring": ("score", "classify"),
     "renders": ("render",),
-    "the report": ("page", "animate", "record"),
+    "the report": ("page", "animate", "record_run"),
     "figures and tables": ("",),
 }
 FACTORS = 1, 4, 10
@@ -57,7 +57,7 @@ def workflow(clouds: np.ndarray, folder: Path, factor: int) -> Costs:
         "injected": {"datasets": ["spiral.csv"], "configs": ["tuned"], "seeds": 1, "samples": 1000 * factor},
         "diffpcg": {
             "data": "chairs",
-            "variants": ["tuned"],
+            "variants": ["cnf", "gaussian", "tuned"],
             "steps": 30 * factor,
             "trajectory_shapes": 2 * factor,
             "scoring": {"shapes": 6 * factor, "points": 512},

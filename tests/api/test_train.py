@@ -86,7 +86,7 @@ def test_a_users_denoiser_learns_the_data_in_its_units(own):
     samples = own.sample(4, 512)
     np.testing.assert_allclose(np.median(samples, (0, 1)), CENTRE, atol=3)
     np.testing.assert_allclose(samples.std((0, 1))[:2], slabs().std((0, 1))[:2], rtol=0.25)
-    assert samples[..., 2].std() < 3
+    assert samples[..., 2].std() < 0.2 * samples[..., 0].std()
     with pytest.raises(InputError, match="no encoder"):
         own.reconstruct(slabs())
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import directed_hausdorff
 
 from pointdrift.errors import InputError
-from pointdrift.metrics.distances import Distance
+from pointdrift.metrics.distances import DISTANCES, Distance
 from pointdrift.metrics.neighbours import nearest
 
 
@@ -53,3 +54,21 @@ def test_no_number_of_candidates_is_too_many(shapes, monkeypatch):
     in_blocks = nearest(queries, candidates, k=2)
     np.testing.assert_array_equal(in_blocks[0], indices)
     np.testing.assert_allclose(in_blocks[1], distances, rtol=1e-4)
+
+
+def test_a_new_distance_needs_only_its_exact_value(monkeypatch):
+    """As docs/development.md adds one."""
+
+    class Hausdorff(Distance):
+        name = "HD"
+
+        def _exact(self, a, b):
+            return max(directed_hausdorff(a, b)[0], directed_hausdorff(b, a)[0])
+
+    monkeypatch.setitem(DISTANCES, "hd", Hausdorff)
+    queries, others = np.random.default_rng(0).normal(size=(2, 7, 20, 3))
+    pairs = np.linalg.norm(queries[:, None, :, None] - others[:, None], axis=-1)
+    expected = np.maximum(pairs.min(-1).max(-1), pairs.min(-2).max(-1))
+    found, distances = nearest(queries, others, "hd")
+    np.testing.assert_array_equal(found[:, 0], expected.argmin(1))
+    np.testing.assert_allclose(distances[:, 0], expected.min(1))

@@ -42,18 +42,18 @@ def needs(*sets, **named):
     return flag(unpack(inputs), "needs", id(inputs))
 
 
-def add_rule(name, *, input, output, params={}, script=None, local=False, threads=1, resources={}, where={}):
-    """Declare jobs that run `scripts/<script or name>.py`, with a log, a benchmark and a digest of their code.
+def add_rule(name, *, input, output, params={}, runs=None, local=False, threads=1, resources={}, where={}):
+    """Declare jobs that run `scripts/<runs or name>.py`, with a log, a benchmark and a digest of their code.
 
     `output` is a file, a list, or files by name. `where` constrains wildcards. A `local` job takes less time
     than the wait in a cluster's queue, so it runs where Snakemake does.
     """
-    script = script or name
+    runs = runs or name
     named = output if isinstance(output, dict) else {}
     plain = [] if named else output if isinstance(output, list) else [output]
     job = "/".join([name, *re.findall(r"\{\w+\}", [*plain, *named.values()][0])])
-    code = {"code": code_digest(PROJECT / "scripts" / f"{script}.py")} if input else {}
-    path = engine.undated(workflow, str(workflow.source_path(f"../../scripts/{script}.py")), script)
+    code = {"code": code_digest(PROJECT / "scripts" / f"{runs}.py")} if input else {}
+    path = engine.undated(workflow, str(workflow.source_path(f"../../scripts/{runs}.py")), runs)
 
     rule:
         name:

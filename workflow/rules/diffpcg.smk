@@ -60,7 +60,7 @@ add_rule(
 )
 add_rule(
     "train_joint_autoencoder",
-    script="train_shapes",
+    runs="train_shapes",
     input=needs(data=JOINT_SHAPES),
     output={name: f"{DIFFPCG.joint}/{file}" for name, file in TRAINED.items()},
     params=dict(
@@ -133,7 +133,7 @@ add_rule(
 )
 add_rule(
     "score_joint_reconstructions",
-    script="score_reconstructions",
+    runs="score_reconstructions",
     input=needs(model=JOINT_MODEL, data=JOINT_SHAPES),
     output=f"{DIFFPCG.joint}/errors.parquet",
     params=dict(scoring=DIFFPCG.scoring, **TORCH),

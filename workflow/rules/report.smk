@@ -45,7 +45,7 @@ for kind, suffixes, style in (
     caption = str(PROJECT / "workflow" / "report" / "caption.rst")
     add_rule(
         f"make_{kind}",
-        script="draw",
+        runs="draw",
         input=needs(reads=lambda wildcards: list(CATALOGUE[wildcards.stem].reads), style=style),
         output=[report(first, caption=caption, category=f"{kind.title()}s"), *others],
         params=dict(

@@ -27,11 +27,11 @@ class Distance(ABC):
 
     name: str
     #: The relative gap between the bounds that each level aims at. The exact level follows them.
-    gaps: tuple[float, ...]
+    gaps: tuple[float, ...] = ()
     #: The value reported: from 0, the lower bound, to 1, the upper.
-    lean: float
+    lean = 0.5
     #: About how many points a kernel call should get, to be brief and yet worth the call.
-    batch_points: int
+    batch_points = 2**16
 
     def __init__(self, clouds: Clouds, workers: Workers) -> None:
         self.clouds, self.last_level = clouds, len(self.gaps)
@@ -43,7 +43,7 @@ class Distance(ABC):
 
     def level_for(self, tolerance: float) -> int:
         """The first level that aims at `tolerance`."""
-        return next(level for level, gap in enumerate(self.gaps) if gap <= tolerance)
+        return next((level for level, gap in enumerate(self.gaps) if gap <= tolerance), self.last_level)
 
     def bounds(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
         """(lower, upper) for each pair: as tight as the level, or else with lower above the pair's cutoff."""
@@ -52,8 +52,9 @@ class Distance(ABC):
         values = [self._exact(*(self.clouds[index].astype(float) for index in pair)) for pair in pairs]
         return np.outer(values, [1 - TIE / 2, 1 + TIE / 2])
 
-    @abstractmethod
-    def _estimate(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray: ...
+    def _estimate(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
+        """The bounds at a level that has a gap."""
+        raise NotImplementedError
 
     @abstractmethod
     def _exact(self, a: np.ndarray, b: np.ndarray) -> float: ...
@@ -62,7 +63,6 @@ class Distance(ABC):
 class Chamfer(Distance):
     name = "CD"
     gaps = (0.0,)
-    lean = 0.5
     batch_points = 2**21
 
     def __init__(self, clouds: Clouds, workers: Workers) -> None:
@@ -89,7 +89,6 @@ class Chamfer(Distance):
 class EarthMover(Distance):
     name = "EMD"
     gaps = (0.1, 5e-3, 9e-5, 0.0)  # The third meets the default tolerance, rounding included.
-    batch_points = 2**16
     # A good matching is usually much nearer to the optimum than its certificate can show.
     lean = 1.0
 
