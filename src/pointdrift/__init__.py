@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pointdrift.api.model import Model, load
     from pointdrift.api.pictures import render
     from pointdrift.api.reading import read
-    from pointdrift.api.scoring import chamfer, emd, evaluate
+    from pointdrift.api.scoring import chamfer, emd, evaluate, evaluate_pairs
     from pointdrift.api.training import train
     from pointdrift.errors import InputError
     from pointdrift.metrics.scores import Scores
@@ -21,6 +21,7 @@ __all__ = [
     "chamfer",
     "emd",
     "evaluate",
+    "evaluate_pairs",
     "inspect",
     "load",
     "read",
@@ -33,7 +34,7 @@ _MODULES = {
     "api.model": ["Model", "load"],
     "api.pictures": ["render"],
     "api.reading": ["read"],
-    "api.scoring": ["chamfer", "emd", "evaluate"],
+    "api.scoring": ["chamfer", "emd", "evaluate", "evaluate_pairs"],
     "api.training": ["train"],
     "errors": ["InputError"],
     "metrics.scores": ["Scores"],

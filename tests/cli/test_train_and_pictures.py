@@ -102,5 +102,11 @@ def test_mesh_wraps_each_cloud_and_replaces_its_own_files(boxes, tmp_path):
     np.testing.assert_allclose(trimesh.load(file).extents, trimesh.load(boxes / "0.obj").extents, rtol=0.1)
 
 
+def test_nearest_names_the_training_shape_that_a_sample_copies(boxes, tmp_path):
+    np.save(tmp_path / "copy.npy", pointdrift.read(boxes / "7.obj", 1000))
+    printed = run("nearest", tmp_path / "copy.npy", boxes, "--neighbours", 1, "--out", tmp_path / "near.png")
+    assert "0: 7 (CD" in printed and coloured(tmp_path / "near.png")[1] > 280
+
+
 def test_version():
     assert run("--version") == f"pointdrift {pointdrift.__version__}\n"

@@ -1,50 +1,129 @@
-"""`pointdrift.evaluate`, `chamfer` and `emd`. docs/scoring.md has the definitions."""
+"""`pointdrift.evaluate`, `evaluate_pairs`, `chamfer` and `emd`. docs/scoring.md has the definitions."""
 
+import sys
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from pointdrift.data.readers.cloudsets import as_cloud_set, is_path, read_samples
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath
 from pointdrift.metrics import evaluation
 from pointdrift.metrics.neighbours import TOLERANCE
+from pointdrift.metrics.pairs import (
+    F_SCORE_DISTANCE,
+    as_pairs,
+    differentiable,
+    pair_distances,
+    surface_errors,
+)
 from pointdrift.metrics.scores import Scores
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def chamfer(a: Any, b: Any, *, tolerance: float = TOLERANCE) -> float:
+
+def chamfer(a: Any, b: Any, *, tolerance: float = TOLERANCE) -> Any:
     """The mean squared distance from each point to the other cloud's nearest, summed over both directions.
 
     Args:
-        a, b: (n, d) and (m, d) arrays or tensors, with d 2 or 3, or files of one cloud each.
+        a, b: (n, d) and (m, d) arrays or tensors, with d 2 or 3, or paths. Two batches, (B, n, d) and
+            (B, m, d), or two lists of clouds, are measured pair by pair.
         tolerance: the relative error allowed.
+
+    Returns:
+        A float, or a (B,) array for batches. If a tensor requires a gradient, the result is a tensor on its
+        device, with the gradient through the matching of points that was found.
 
     Example:
         >>> round(pointdrift.chamfer([[0, 0], [1, 0]], [[0, 1], [1, 1]]), 3)
         2.0
     """
-    return evaluation.chamfer(_one(a), _one(b), tolerance=tolerance)
+    return _between(a, b, "cd", tolerance)
 
 
-def emd(a: Any, b: Any, *, tolerance: float = TOLERANCE) -> float:
+def emd(a: Any, b: Any, *, tolerance: float = TOLERANCE) -> Any:
     """The earth mover's distance: the least mean distance that moves one cloud onto the other.
 
     Args:
-        a, b: as for `chamfer`. Each has a total mass of 1.
+        a, b: as for `chamfer`, and so is the result. Each cloud has a total mass of 1.
         tolerance: the relative error that is certified.
 
     Example:
-        >>> round(pointdrift.emd([[0, 0], [1, 0]], [[1, 3], [0, 3]]), 3)
-        3.0
+        >>> import torch
+        >>> x = torch.tensor([[[0.0, 0], [1, 0]]], requires_grad=True)
+        >>> pointdrift.emd(x, torch.tensor([[[1.0, 3], [0, 3]]])).sum().backward()
+        >>> x.grad[0, :, 1]
+        tensor([-0.5000, -0.5000])
     """
-    return evaluation.emd(_one(a), _one(b), tolerance=tolerance)
+    return _between(a, b, "emd", tolerance)
 
 
-def _one(cloud: Any) -> Any:
-    if not is_path(cloud):
-        return cloud
-    if len(clouds := as_cloud_set(cloud, "").clouds) > 1:
-        raise InputError(f"{cloud}: holds {len(clouds):,} shapes. Give a file with one.")
-    return clouds[0]
+def _between(a: Any, b: Any, distance: str, tolerance: float) -> Any:
+    (a, batched), (b, also_batched) = _as_batch(a), _as_batch(b)
+    is_recording = "torch" in sys.modules and sys.modules["torch"].is_grad_enabled()
+    if is_recording and any(getattr(cloud, "requires_grad", False) for clouds in (a, b) for cloud in clouds):
+        values = differentiable(a, b, distance, tolerance)
+        return values if batched or also_batched else values[0]
+    if batched or also_batched:
+        return pair_distances(as_pairs(a=a, b=b), distance, tolerance)
+    return (evaluation.chamfer if distance == "cd" else evaluation.emd)(a[0], b[0], tolerance=tolerance)
+
+
+def _as_batch(given: Any) -> tuple[list[Any], bool]:
+    """Its clouds, and whether it is a batch of them."""
+    if is_path(given):
+        return (clouds := as_cloud_set(given, "").clouds), len(clouds) > 1
+    is_list = isinstance(given, list | tuple) and given
+    batched = np.ndim(given[0]) == 2 if is_list else getattr(given, "ndim", 0) == 3
+    return (list(given) if batched else [given]), bool(batched)
+
+
+def evaluate_pairs(
+    samples: Any,
+    reference: Any,
+    distances: str | Iterable[str] = ("cd", "emd"),
+    *,
+    threshold: float = F_SCORE_DISTANCE,
+    threads: int | None = None,
+    tolerance: float = TOLERANCE,
+) -> "pd.DataFrame":
+    """Score reconstructions or completions, each against the true shape in the same place of `reference`.
+
+    Args:
+        samples, reference: two sets of as many clouds, as for `evaluate`.
+        distances: of "cd" and "emd".
+        threshold: the distance within which a point counts for the F-score, in the data's units.
+        threads, tolerance: as for `evaluate`.
+
+    Returns:
+        A row for each pair: the `distances`, `cd_l1`, `f_score` and `hausdorff`.
+
+    Example:
+        >>> pointdrift.evaluate_pairs("chairs/", "chairs/", "cd").f_score.mean().item()
+        1.0
+    """
+    import pandas as pd
+
+    if not threshold > 0:
+        raise InputError(f"threshold is {threshold}. Give a distance above 0.")
+    real = as_cloud_set(reference, "reference")
+    made = read_samples(samples, real)
+    if shifted := [
+        name
+        for name, other in zip(made.names, real.names, strict=False)
+        if name != other and name in real.names
+    ]:
+        raise InputError(
+            f"{made.where}: {shifted[0]} is in another place than in {real.where}, and clouds are paired by "
+            "their order. Give both the same names."
+        )
+    pairs = as_pairs(samples=made.clouds, reference=real.clouds)
+    names = [distances] if isinstance(distances, str) else distances
+    measured = pd.DataFrame({name.lower(): pair_distances(pairs, name, tolerance, threads) for name in names})
+    errors = pd.DataFrame(surface_errors(*pair, threshold) for pair in pairs)
+    return errors.join(measured)[[*measured, *errors]].set_axis(real.names)
 
 
 def evaluate(

@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from pointdrift.errors import InputError
+
 if TYPE_CHECKING:
+    import pandas as pd
+
     from pointdrift.metrics.scores import Scores
 
 _FORMATS = "a .npy, .npz, .pt, HDF5 or Parquet file, FILE::KEY for one of its arrays, or a folder of clouds"
@@ -36,6 +40,16 @@ def evaluate(
     device: Annotated[str | None, Option(help="A torch device, such as cuda, for soft matching.")] = None,
     checkpoint: Annotated[Path | None, Option(help="A file to save work in, and to resume from.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object, with unscaled scores.")] = False,
+    paired: Annotated[
+        bool,
+        Option(
+            "--paired",
+            help="Score each cloud against the reference in the same place, as for reconstructions.",
+        ),
+    ] = False,
+    threshold: Annotated[
+        float, Option(help="With --paired: the F-score's distance, in the data's units.")
+    ] = 0.01,
 ) -> None:
     """Score generated point clouds against real ones: MMD, COV, 1-NNA and JSD."""
     os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # Or POT would import torch.
@@ -43,6 +57,20 @@ def evaluate(
     from pointdrift.api import scoring
 
     try:
+        if paired:
+            if train or device or checkpoint or normalised is not None or protocol.lower() != "exact":
+                raise InputError("--paired takes only --distance, --threshold, --threads and --tolerance.")
+            errors = scoring.evaluate_pairs(
+                samples,
+                reference,
+                distance or ("cd", "emd"),
+                threshold=threshold,
+                threads=threads,
+                tolerance=tolerance,
+            )
+            means = {"pairs": len(errors), **errors.mean().to_dict()}
+            print(json.dumps(means) if as_json else _describe_pairs(errors, threshold))
+            return
         scores = scoring.evaluate(
             samples,
             reference,
@@ -90,6 +118,21 @@ def describe(scores: "Scores") -> str:
         lines.append(scores.copy_summary)
     lines += [f"Warning: {warning}" for warning in scores.warnings]
     return "\n".join(lines)
+
+
+def _describe_pairs(errors: "pd.DataFrame", threshold: float) -> str:
+    from tabulate import tabulate
+
+    labels = {
+        "cd": "CD",
+        "emd": "EMD",
+        "cd_l1": "CD-L1",
+        "f_score": f"F-score at {threshold:g}",
+        "hausdorff": "Hausdorff",
+    }
+    rows = [[labels[name], *errors[name].agg(["mean", "min", "max"])] for name in errors]
+    table = tabulate(rows, ["Score", "Mean", "Least", "Most"], floatfmt=".4g")
+    return f"Pairs: {len(errors):,}. Distances are in the data's units, and CD in their square.\n\n{table}"
 
 
 def _cell(scores: "Scores", field: str, factor: int) -> str:

@@ -24,6 +24,7 @@ app.command()(models.reconstruct)
 app.command()(models.interpolate)
 app.command()(inspect.inspect)
 app.command(cls=pictures.WithLabels)(pictures.render)
+app.command()(pictures.nearest)
 app.command()(pictures.mesh)
 
 

@@ -1,4 +1,4 @@
-"""`pointdrift render` and `mesh`: clouds as a picture, or as surfaces."""
+"""`pointdrift render`, `nearest` and `mesh`: clouds as a picture, or as surfaces."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -54,6 +54,38 @@ def render(
             sets, folder / out.name, labels=names, view=camera, up=up, shapes=shapes, pixels=pixels
         )
     print(f"Wrote {out}")
+
+
+def nearest(
+    samples: Clouds,
+    train: Annotated[Path, typer.Argument(help="The training shapes, in the same units and frame.")],
+    out: Annotated[Path, typer.Option(help="A .png, .jpg, .pdf or .svg file.")],
+    shapes: Annotated[int, typer.Option(min=1, max=32, help="How many of the first samples to show.")] = 8,
+    neighbours: Annotated[int, typer.Option(min=1, max=7, help="Training shapes for each sample.")] = 3,
+    up: Annotated[Axis, typer.Option(help="The vertical axis.")] = "y",
+    overwrite: Overwrite = False,
+) -> None:
+    """Draw each sample beside its closest training shapes, by the Chamfer distance."""
+    from pointdrift.data.readers.cloudsets import read_cloud_set
+    from pointdrift.metrics.frames import frame_difference
+    from pointdrift.metrics.inputs import as_sets
+    from pointdrift.metrics.neighbours import nearest
+
+    outputs = Outputs(out, [out], [samples, train], overwrite)
+    made, seen = read_cloud_set(samples), read_cloud_set(train, scans=True)
+    if difference := frame_difference(*as_sets(samples=made.clouds, train=seen.clouds)):
+        print(f"Warning: the samples {difference.replace('references', 'training shapes')}.")
+    found, distances = nearest(made.clouds[:shapes], seen.clouds, "cd", min(neighbours, len(seen.clouds)))
+    rows = {}
+    for name, cloud, indices, values in zip(made.names, made.clouds, found, distances, strict=False):
+        rows[f"Sample {name}"] = [cloud, *(seen.clouds[index] for index in indices)]
+        closest = (
+            f"{seen.names[index]} (CD {value:.3g})" for index, value in zip(indices, values, strict=True)
+        )
+        print(f"{name}: {', '.join(closest)}")
+    with outputs.writing() as folder:
+        pointdrift.render(rows, folder / out.name, up=up, pixels=280)
+    print(f"Wrote {out}. Each row has a sample, and then its closest training shapes.")
 
 
 def mesh(

@@ -13,6 +13,7 @@ from pointdrift.metrics.inputs import Clouds
 from pointdrift.metrics.kernels.blocks import pack
 from pointdrift.metrics.kernels.chamfer import block_shares, chamfer_bounds
 from pointdrift.metrics.kernels.transport import emd_bounds
+from pointdrift.metrics.matching import exact_plan, nearest_points
 from pointdrift.metrics.slices import profile, sliced_bounds
 from pointdrift.metrics.workers import Workers
 
@@ -20,6 +21,9 @@ from pointdrift.metrics.workers import Workers
 TIE = 1e-12
 #: An EMD takes memory, and more than time, in proportion to the square of this.
 MOST_EMD_POINTS = 20_000
+#: The limit on the product of two unequal point counts. POT takes about 50 bytes for each pair of points.
+MOST_UNEQUAL_PAIRS = 64_000_000
+_NO_PARTNERS = np.empty((0, 0), np.int64)
 
 
 class Distance(ABC):
@@ -35,7 +39,7 @@ class Distance(ABC):
 
     def __init__(self, clouds: Clouds, workers: Workers) -> None:
         self.clouds, self.last_level = clouds, len(self.gaps)
-        self.blocks, self.unit, self.errors = pack(clouds, workers)
+        self.blocks, self.unit, self.errors, _ = pack(clouds, workers)
 
     def floors(self, row: int) -> np.ndarray:
         """Cheap lower bounds from a cloud to itself and to every later one."""
@@ -80,10 +84,7 @@ class Chamfer(Distance):
         return np.maximum(roots * [1 - rounding, 1 + rounding] + np.outer(error, [-1, 1]), 0) ** 2
 
     def _exact(self, a: np.ndarray, b: np.ndarray) -> float:
-        from scipy.spatial import KDTree
-
-        # Repeated points would all share one leaf, which is searched by brute force.
-        return sum(np.mean(KDTree(np.unique(y, axis=0)).query(x)[0] ** 2) for x, y in ((a, b), (b, a)))
+        return sum(np.mean(nearest_points(x, y)[0] ** 2) for x, y in ((a, b), (b, a)))
 
 
 class EarthMover(Distance):
@@ -104,21 +105,14 @@ class EarthMover(Distance):
         limits = (cutoffs + error) * (1 + TIE) / self.unit
         useful = np.equal(*self.blocks.counts[pairs].T) | (level == 0)
         bounds = np.tile([0, np.inf], (len(pairs), 1))
-        bounds[useful] = emd_bounds(self.blocks, pairs[useful], limits[useful], self.gaps[level]) * self.unit
+        bounds[useful] = (
+            emd_bounds(self.blocks, pairs[useful], limits[useful], self.gaps[level], _NO_PARTNERS) * self.unit
+        )
         return np.maximum(bounds * [1 - TIE / 2, 1 + TIE / 2] + np.outer(error, [-1, 1]), 0)
 
     def _exact(self, a: np.ndarray, b: np.ndarray) -> float:
-        from scipy.optimize import linear_sum_assignment
-        from scipy.spatial.distance import cdist
-
-        costs = cdist(a, b)
-        if len(a) == len(b):
-            return costs[linear_sum_assignment(costs)].mean()
-        import ot
-
-        scale = costs.max() or 1.0  # POT's tolerances are absolute.
-        costs /= scale
-        return ot.emd2([], [], costs, numItermax=2**31 - 1) * scale
+        rows, columns, mass = exact_plan(a, b)
+        return float(mass @ np.linalg.norm(a[rows] - b[columns], axis=1))
 
 
 DISTANCES: dict[str, type[Distance]] = {"cd": Chamfer, "emd": EarthMover}
@@ -128,9 +122,16 @@ def distance_named(name: str, *sets: Clouds) -> type[Distance]:
     """The distance of that name, if it can handle these clouds."""
     if (kind := DISTANCES.get(str(name).lower())) is None:
         raise InputError(f"There is no distance {name!r}. Choose from {', '.join(DISTANCES)}.")
-    if kind is EarthMover and (most := max(len(c) for clouds in sets for c in clouds)) > MOST_EMD_POINTS:
-        raise InputError(
-            f"A cloud has {most:,} points, and EMD takes up to {MOST_EMD_POINTS:,}. "
-            "Subsample the clouds, or ask for the distance cd alone."
-        )
+    if kind is EarthMover:
+        counts = sorted({len(cloud) for clouds in sets for cloud in clouds})
+        remedy = "Subsample the clouds, or ask for the distance cd alone."
+        if counts[-1] > MOST_EMD_POINTS:
+            raise InputError(
+                f"A cloud has {counts[-1]:,} points, and EMD takes up to {MOST_EMD_POINTS:,}. {remedy}"
+            )
+        if counts[1:] and counts[-1] * counts[-2] > MOST_UNEQUAL_PAIRS:
+            raise InputError(
+                f"Clouds have {counts[-2]:,} and {counts[-1]:,} points, and EMD takes unequal counts only up "
+                f"to a product of {MOST_UNEQUAL_PAIRS:,}. Subsample them to one count."
+            )
     return kind

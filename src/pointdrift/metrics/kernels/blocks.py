@@ -26,9 +26,10 @@ class Packed(NamedTuple):
     blocks: Blocks
     unit: float  #: the length that became 1
     errors: np.ndarray  #: (clouds,) how far rounding moved any point of a cloud, in the clouds' own units
+    orders: dict[int, np.ndarray]  #: if asked for, each cloud's rows in the order of its blocks
 
 
-def pack(clouds: Sequence[np.ndarray], workers: Workers) -> Packed:
+def pack(clouds: Sequence[np.ndarray], workers: Workers, keep_orders: bool = False) -> Packed:
     """Centre and scale (n, 2|3) clouds together, so that float32 serves wherever they lie."""
     glimpses = [np.asarray(cloud[:64], float) for cloud in clouds[:: 1 + len(clouds) // 32]]
     centre = np.median(np.concatenate(glimpses), axis=0)
@@ -37,6 +38,8 @@ def pack(clouds: Sequence[np.ndarray], workers: Workers) -> Packed:
     starts = np.concatenate([[0], np.cumsum(-(-counts // WIDTH**2))])
     points, boxes = _aligned(starts[-1] * WIDTH, 3), _aligned(starts[-1], 6)
 
+    orders: dict[int, np.ndarray] = {}
+
     def place(index: int) -> float:
         exact = np.zeros((3, counts[index]))
         exact[: len(centre)] = clouds[index].T
@@ -44,13 +47,17 @@ def pack(clouds: Sequence[np.ndarray], workers: Workers) -> Packed:
         exact /= unit
         rounded = exact.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
         first, last = starts[index : index + 2]
-        _arrange(rounded, np.argsort(rounded), points[first * WIDTH : last * WIDTH], boxes[first:last])
+        _arrange(
+            rounded, order := np.argsort(rounded), points[first * WIDTH : last * WIDTH], boxes[first:last]
+        )
+        if keep_orders:
+            orders[index] = order[0]
         moved = np.sqrt(np.square(exact - rounded).sum(axis=0).max())
         # The other terms cover the centring, and squares too small for float32.
         return (moved + 1e-15 * np.abs(exact).max() + 1e-18) * unit
 
     errors = np.array(list(workers.map_brief(place, range(len(clouds)))))
-    return Packed(Blocks(points, boxes, starts, counts), unit, errors)
+    return Packed(Blocks(points, boxes, starts, counts), unit, errors, orders)
 
 
 def _aligned(length: int, rows: int) -> np.ndarray:

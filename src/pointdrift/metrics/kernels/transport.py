@@ -23,8 +23,10 @@ _COARSEST = 48
 
 
 @kernel
-def emd_bounds(blocks: Blocks, pairs: np.ndarray, cutoffs: np.ndarray, gap: float) -> np.ndarray:
-    """(lower, upper) for each pair of clouds.
+def emd_bounds(
+    blocks: Blocks, pairs: np.ndarray, cutoffs: np.ndarray, gap: float, partners: np.ndarray
+) -> np.ndarray:
+    """(lower, upper) for each pair of clouds. If `partners` has rows, they get the upper bounds' matchings.
 
     Work on a pair stops when upper is within a relative `gap` of lower, when lower passes the pair's
     cutoff, or when float32 can do no better. Clouds of unequal size get only a lower bound.
@@ -44,7 +46,10 @@ def emd_bounds(blocks: Blocks, pairs: np.ndarray, cutoffs: np.ndarray, gap: floa
                 auction(market, epsilon, np.int64(0))
                 value = mean_best_value(market)
                 lower = max(lower, value * (1 - ROUNDING) - _mean(prices, count_b))
-                upper = min(upper, _cost(a, b, market.owners))
+                if (cost := _cost(a, b, market.owners)) < upper:
+                    upper = cost
+                    for good in range(count_b if len(partners) else 0):
+                        partners[pair, good] = market.owners[good]
                 if lower > cutoffs[pair] or upper <= lower * (1 + gap) or not epsilon > value * ROUNDING:
                     break
                 epsilon /= 5
