@@ -144,7 +144,7 @@ def test_a_bad_shape_is_named(shapes, cloud, message):
     [
         ({"samples": []}, "no shapes"),
         ({"samples": np.ones((9, 3))}, "stack or a list"),
-        ({"samples": "samples.npy"}, "not a set of clouds"),
+        ({"samples": "samples.npy"}, "samples.npy: no such file"),
         ({"samples": np.ones((10_000, 1, 3))}, "fewer shapes"),
         ({"distances": ["hausdorff"]}, "cd, emd"),
         ({"protocol": "lion"}, "exact, pointflow, pvd, dpm"),

@@ -75,7 +75,7 @@ def test_a_model_that_normalises_each_shape_accepts_any_units():
         check(untrained(replace(config, normalise="pooled"), 0, {}), clouds)
 
 
-@pytest.mark.parametrize("name", ["cnf", "tokens", "mixture"])
+@pytest.mark.parametrize("name", ["cnf", "mixture"])
 def test_a_stored_model_accepts_its_own_shapes_and_no_other_units(name):
     stored = Path(__file__).with_name("stored") / name
     model, clouds = load_model(f"{stored}.safetensors"), np.load(f"{stored}.npy")

@@ -46,10 +46,11 @@ def emd_bounds(
                 auction(market, epsilon, np.int64(0))
                 value = mean_best_value(market)
                 lower = max(lower, value * (1 - ROUNDING) - _mean(prices, count_b))
-                if (cost := _cost(a, b, market.owners)) < upper:
-                    upper = cost
-                    for good in range(count_b if len(partners) else 0):
+                cost = _cost(a, b, market.owners)
+                if cost < upper and len(partners) > 0:
+                    for good in range(count_b):
                         partners[pair, good] = market.owners[good]
+                upper = min(upper, cost)
                 if lower > cutoffs[pair] or upper <= lower * (1 + gap) or not epsilon > value * ROUNDING:
                     break
                 epsilon /= 5
