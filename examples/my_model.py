@@ -9,7 +9,7 @@ class Net(nn.Module):
 
     def __init__(self, dimensions: int = 3, width: int = 96) -> None:
         super().__init__()
-        self.time = nn.Embedding(100, width)
+        self.time = nn.Sequential(nn.Linear(8, width), nn.SiLU())
         self.first = nn.Linear(7 * dimensions, width)
         self.pooled = nn.ModuleList(nn.Linear(width, 2 * width) for _ in range(3))
         self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(3))
@@ -18,7 +18,8 @@ class Net(nn.Module):
     def forward(self, x: Tensor, t: Tensor) -> Tensor:
         """Points (B, N, D) and timesteps (B,) to the predicted noise, (B, N, D)."""
         angles = torch.cat([2 * x, 4 * x, 8 * x], -1)
-        hidden, time = self.first(torch.cat([x, angles.sin(), angles.cos()], -1)), self.time(t)[:, None]
+        hidden = self.first(torch.cat([x, angles.sin(), angles.cos()], -1))
+        time = self.time(torch.cos((t[:, None, None] / 100).sqrt() * torch.arange(1, 17, 2, device=t.device)))
         for pooled, layer in zip(self.pooled, self.layers, strict=True):
             scale, shift = pooled(time + hidden.relu().mean(1, keepdim=True)).chunk(2, -1)
             hidden = hidden + layer(nn.functional.silu(hidden * (1 + scale) + shift))

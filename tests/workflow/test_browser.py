@@ -10,6 +10,7 @@ import pytest
 from pointdrift.files import folder_name
 from pointdrift.parquet import read_parquet, write_parquet
 from pointdrift.report.page.build import write_page
+from pointdrift.report.page.contents import Exhibit
 
 pytestmark = pytest.mark.slow
 webdriver = pytest.importorskip("selenium.webdriver")
@@ -193,9 +194,10 @@ def test_many_awkwardly_named_data_sets_stay_text_and_can_be_chosen(driver, smok
         folder = shutil.copytree(results / "injected/dino", results / "injected" / folder_name(name))
         points, metadata = read_parquet(folder / "data.parquet")
         write_parquet(folder / "data.parquet", points[number::5], {**metadata, "name": name})
-    write_page(
-        results / "index.html", {folder_name(name): {"overview": "fig3"} for name in NAMES}, ["chair"], []
-    )
+    exhibits = [Exhibit("injected_fig3", "Overview", "", "injected", name) for name in NAMES]
+    folders = [results / "injected" / folder_name(name) for name in NAMES]
+    # With no 3D models, as in a run with `diffpcg: false`.
+    write_page(results / "index.html", exhibits, {f: {"tuned": f / "tuned"} for f in folders}, {}, [])
 
     page, pictures = Page(driver, results / "index.html"), set()
     assert page.each("#planar [name=subject] option", "textContent") == NAMES

@@ -111,7 +111,7 @@ def test_a_models_code_retrains_that_papers_models_only(copy, file, retrained, s
     assert not [path for paths in planned.values() for path in paths if spared in path]
 
 
-@pytest.mark.parametrize("file", ["data/sources.py", "data/builtin/furniture.py"])
+@pytest.mark.parametrize("file", ["data/sources/catalogue.py", "data/builtin/furniture.py"])
 def test_other_code_that_gives_the_same_points_retrains_nothing(copy, file):
     with copy.edited(f"src/pointdrift/{file}"):
         assert not set(copy.plan({}, "models")) & TRAINING

@@ -1,3 +1,4 @@
+import posixpath
 import re
 import sys
 
@@ -51,7 +52,7 @@ def add_rule(name, *, input, output, params={}, runs=None, local=False, threads=
     runs = runs or name
     named = output if isinstance(output, dict) else {}
     plain = [] if named else output if isinstance(output, list) else [output]
-    job = "/".join([name, *re.findall(r"\{\w+\}", [*plain, *named.values()][0])])
+    job = posixpath.join(name, *re.findall(r"\{\w+\}", [*plain, *named.values()][0]))
     code = {"code": code_digest(PROJECT / "scripts" / f"{runs}.py")} if input else {}
     path = engine.undated(workflow, str(workflow.source_path(f"../../scripts/{runs}.py")), runs)
 

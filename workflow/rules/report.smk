@@ -17,7 +17,7 @@ ANIMATIONS = [f"{OUT}/animations/forming_{space}.gif" for space in ANIMATED]
 
 rule models:
     input:
-        engine.wanted_models(workflow, PLANS),
+        lambda wildcards: engine.wanted_models(workflow, PLANS),
 
 
 rule animations:
