@@ -49,7 +49,7 @@ class Page:
         WebDriverWait(self.driver, 60, 0.05).until(lambda _: condition())
 
     def settle(self):
-        self.until(lambda: self.each(".player", "ariaBusy") == ["false", "false"])
+        self.until(lambda: set(self.each(".player", "ariaBusy")) == {"false"})
 
     def choose(self, player, menu, index):
         self.find(f"#{player} [name={menu}] option:nth-child({index + 1})").click()

@@ -19,5 +19,6 @@ def progress(items: Iterable[Any] | None = None, *, what: str, **options: Any) -
     """A tqdm that stays silent on quick work. `options` are tqdm's, such as `total`."""
     if log.handlers:  # Jobs share one terminal, where their bars would overwrite each other.
         layout = "{desc}: {percentage:.0f}%, {remaining} left{postfix}"
-        return tqdm(items, what, file=_Lines(), delay=20, mininterval=20, bar_format=layout, **options)
+        options |= {"bar_format": layout, "position": 0}  # Nested bars would move the cursor.
+        return tqdm(items, what, file=_Lines(), delay=20, mininterval=20, **options)
     return tqdm(items, what, disable=None, delay=1, leave=False, **options)
