@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 CORES ?= 8
 BIN := .venv/bin
 
@@ -7,7 +7,7 @@ BIN := .venv/bin
 setup: .venv/.installed
 
 .venv/.installed: pyproject.toml envs/constraints.txt
-	$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info[:2] in [(3, 11), (3, 12), (3, 13)] else "The pins need Python 3.11 to 3.13: make PYTHON=python3.13")'
+	$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info[:2] == (3, 14) else "The pins need Python 3.14, as h5py and POT have no wheels for later ones: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint envs/constraints.txt --editable '.[dev]'
 	$(BIN)/pip install --constraint envs/constraints.txt --editable '.[open3d]' \

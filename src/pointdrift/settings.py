@@ -29,7 +29,7 @@ from pointdrift.files import PROJECT
 T = TypeVar("T")
 
 
-def _distinct(items: list[T]) -> list[T]:
+def _distinct[T](items: list[T]) -> list[T]:
     for index, item in enumerate(items):
         if item in items[:index]:
             raise ValueError(f"{item!r} is listed twice")

@@ -83,8 +83,8 @@ def _open3d() -> Any:
     except (ImportError, OSError) as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "open3d":
             raise InputError(
-                "meshes need Open3D, which is not installed. Run: pip install 'open3d>=0.19' "
-                "(on Linux for x86-64, 'open3d-cpu>=0.19' is smaller). It is pointdrift's extra 'open3d'."
+                "meshes need Open3D, which is not installed. Run: pip install 'open3d>=0.20' "
+                "(on Linux for x86-64, 'open3d-cpu>=0.20' is smaller). It is pointdrift's extra 'open3d'."
             ) from error
         raise InputError(
             f"meshes need Open3D, which is installed but cannot load ({error}). Install the libraries "

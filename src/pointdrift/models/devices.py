@@ -11,16 +11,12 @@ from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 import torch
 
 from pointdrift.errors import InputError
 from pointdrift.gpus import GIVEN, visible_gpus
 from pointdrift.runtime.progress import log
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 def choose_device(name: str, threads: int | None = None) -> torch.device:
@@ -60,7 +56,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
-def compiled_on_gpu(function: Callable[P, R], device: torch.device) -> Callable[P, R]:
+def compiled_on_gpu[**P, R](function: Callable[P, R], device: torch.device) -> Callable[P, R]:
     """The function with its kernels fused. That takes a while, so it is for long work."""
     if device.type != "cuda" or not _can_compile():
         return function

@@ -6,7 +6,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -23,8 +23,6 @@ FORMAT_VERSION = 2
 MOST_SIZE = 65_536
 #: Training never takes this many weights in a row to exactly zero.
 _ZEROS_IN_A_ROW = 32
-
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def save_tensors(
@@ -43,7 +41,7 @@ def load_tensors(path: StrPath, kind: str) -> tuple[dict[str, Tensor], dict[str,
     return tensors, header["about"]
 
 
-def load_network(
+def load_network[Network: nn.Module](
     path: StrPath,
     kind: str,
     build: Callable[[dict[str, Any]], Network],
