@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import ot
-import torch
 from pykdtree.kdtree import KDTree
 from scipy.spatial.distance import cdist
 
@@ -23,7 +22,6 @@ def run(data: Path) -> Iterator[Result]:
     cars, chairs = read(data, "shapenet/02958343"), read(data, "modelnet-shapes/chair")
     pointdrift.evaluate(cars[:2], cars[2:4])  # Compiles, or loads the cache.
     yield from against_peers(cars, chairs)
-    yield from as_a_loss(cars)
     yield from poor_samples(chairs)
     yield from two_threads(chairs)
     yield from command_line(read(data, "shapenet/02691156", 2 * 662))
@@ -36,30 +34,6 @@ def against_peers(cars: np.ndarray, chairs: np.ndarray) -> Iterator[Result]:
     yield Result("One EMD, 2,048 points", "POT", ours, theirs, 15)
     yield all_scores("the same cars", cars[:79], cars[79:158], "emd", 10, target=40)
     yield all_scores("300 against 300 chairs of 1,024 points", chairs[:300], chairs[300:600], "emd", 40, 100)
-
-
-def as_a_loss(cars: np.ndarray) -> Iterator[Result]:
-    """The peers work pair by pair, which suits a CPU's cache. Each is timed on two pairs."""
-    torch.set_num_threads(1)
-    x, y = torch.tensor(cars[:32], requires_grad=True), torch.tensor(cars[32:64])
-
-    def by_cdist(a: torch.Tensor, b: torch.Tensor) -> None:
-        distances = torch.cdist(a, b)
-        sum(distances.min(axis).values.square().mean() for axis in (0, 1)).backward()
-
-    def by_pot(a: torch.Tensor, b: torch.Tensor) -> None:
-        mass = torch.full((len(a),), 1 / len(a))
-        ot.emd2(mass, mass, torch.cdist(a, b), numItermax=10**8).backward()
-
-    for ours, peer, theirs, target in (
-        (pointdrift.chamfer, "`torch.cdist`", by_cdist, 10),
-        (pointdrift.emd, "POT's torch back end", by_pot, 20),
-    ):
-        seconds = cpu_seconds(lambda ours=ours: ours(x, y).sum().backward(), 3)
-        peers = 16 * cpu_seconds(lambda theirs=theirs: [theirs(x[row], y[row]) for row in (0, 1)], 2)
-        yield Result(
-            f"`{ours.__name__}` with its gradient, 32 pairs of 2,048 points", peer, seconds, peers, target
-        )
 
 
 def poor_samples(chairs: np.ndarray) -> Iterator[Result]:

@@ -14,7 +14,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
 
 #: Every file whose code can end up inside a kernel.
-SOURCES = ("compiled", "lanes", "blocks", "chamfer", "auction", "transport")
+SOURCES = sorted(file.stem for file in Path(__file__).parent.glob("[a-z]*.py"))
 
 
 def _stamp() -> str:
