@@ -88,6 +88,6 @@ def _open3d() -> Any:
             ) from error
         raise InputError(
             f"meshes need Open3D, which is installed but cannot load ({error}). Install the libraries "
-            "that it needs; on Debian or Ubuntu: apt-get install libgl1 libx11-6 libgomp1 libusb-1.0-0"
+            "that it needs; on Debian or Ubuntu: apt-get install libgl1 libegl1 libusb-1.0-0 libx11-6"
         ) from error
     return open3d
