@@ -32,18 +32,6 @@ def read_back(voxels: Tensor, cube: Tensor) -> Tensor:
     return nn.functional.grid_sample(voxels.float(), where, align_corners=True).flatten(2).mT
 
 
-def max_pooled(layer: nn.Module, features: Tensor) -> Tensor:
-    """A linear layer's largest outputs over the points, (B, N, C) to (B, outputs).
-
-    Only the winning points have a gradient, so only they go through the layer again with one.
-    """
-    assert isinstance(layer, nn.Linear)
-    with torch.no_grad():
-        winners = (layer.weight @ features.mT).max(-1).indices
-    chosen = features.gather(1, winners[..., None].expand(-1, -1, features.shape[-1]))
-    return (chosen * layer.weight).sum(-1) + layer.bias
-
-
 class PVConv(nn.Module):
     """Two 3×3×3 convolutions on voxels for the neighbourhood, plus a per-point layer for the detail."""
 
@@ -89,8 +77,4 @@ class PVCNN(nn.Module):
         features = [points]
         for block in self.blocks:
             features.append(block(features[-1], cube))
-        *layers, last = self.points
-        hidden = torch.cat([self.fourier(points), *features[1:]], -1)
-        for layer in layers:
-            hidden = layer(hidden)
-        return self.head(max_pooled(last, hidden))
+        return self.head(self.points(torch.cat([self.fourier(points), *features[1:]], -1)).max(1).values)
