@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pointdrift.metrics.kernels.blocks import Blocks, cloud_of, column, columns, squared_distance, squared_gap
+from pointdrift.metrics.kernels.blocks import Blocks, cloud_of, column, columns, nearest_in, squared_distance, squared_gap
 from pointdrift.metrics.kernels.compiled import inner, kernel
 from pointdrift.metrics.kernels.lanes import (
     WIDTH,
@@ -77,7 +77,7 @@ def _share(cloud: Any, block: int, other: Any, gaps: np.ndarray) -> float:
         start = group * WIDTH + lowest_bit(~below(misfit, misfits)) if misfit < least_misfit else start
         least_misfit = min(misfit, least_misfit)
 
-    nearest = _nearest_in(here, other_points, start)
+    nearest = nearest_in(here, other_points, start)
     for offset in range(len(other_boxes)):
         group = start // WIDTH + offset
         group -= len(other_boxes) if group >= len(other_boxes) else 0
@@ -87,18 +87,8 @@ def _share(cloud: Any, block: int, other: Any, gaps: np.ndarray) -> float:
             in_reach &= in_reach - 1
             gap = squared_gap(here, here, column(other_boxes, box, 0), column(other_boxes, box, 3))
             if box != start and below(gap, nearest):
-                nearest = minimum(nearest, _nearest_in(here, other_points, box))
+                nearest = minimum(nearest, nearest_in(here, other_points, box))
 
     for padding in range(count - block * WIDTH, WIDTH):
         nearest = replaced(nearest, padding, 0)
     return total(nearest) / count
-
-
-@inner
-def _nearest_in(here: Any, points: np.ndarray, block: int) -> Any:
-    even = squared_distance(here, column(points, block * WIDTH, 0))
-    odd = squared_distance(here, column(points, block * WIDTH + 1, 0))
-    for lane in range(2, WIDTH, 2):  # Two running minima, so that neither waits for the other.
-        even = minimum(even, squared_distance(here, column(points, block * WIDTH + lane, 0)))
-        odd = minimum(odd, squared_distance(here, column(points, block * WIDTH + lane + 1, 0)))
-    return minimum(even, odd)

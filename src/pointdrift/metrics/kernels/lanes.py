@@ -1,7 +1,7 @@
-"""Sixteen float32 values that numba kernels handle as one.
+"""Sixteen float32 or float64 values that numba kernels handle as one.
 
-These are LLVM's portable vectors: one register with AVX-512, two with AVX2, four with Neon. numba's
-own vectoriser needs long loops, whereas our kernels jump between short blocks of points.
+These are LLVM's portable vectors: in float32, one register with AVX-512, two with AVX2, four with Neon.
+numba's own vectoriser needs long loops, whereas our kernels jump between short blocks of points.
 Every operation also takes a number in place of lanes, and repeats it in each lane.
 """
 
@@ -15,44 +15,52 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDICES = ir.VectorType(ir.IntType(32), WIDTH)
 
 #: Writes an operation's instructions, given an IR builder and its operands.
 Emit = Callable[..., ir.Value]
+#: Gives the type of an operation's result, from that of its lanes.
+Result = Callable[[Any], types.Type]
 #: Callers leave out an intrinsic's first parameter, which numba's own annotations do not say.
 _intrinsic: Any = intrinsic
 
 
 class _Lanes(types.Type):
-    pass
-
-
-_LANES = _Lanes("Lanes")
+    def __init__(self, dtype: types.Float) -> None:
+        super().__init__(f"Lanes({dtype})")
+        self.dtype = dtype
 
 
 @register_model(_Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Lanes) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), WIDTH))
 
 
 def _shuffle(builder: ir.IRBuilder, vector: ir.Value, order: list[int]) -> ir.Value:
     return builder.shuffle_vector(vector, vector, ir.Constant(_INDICES, order))
 
 
-def _define(function: Any, arity: int, emit: Emit, result: types.Type = _LANES) -> Any:
+def _lanes_among(kinds: Any) -> Any:
+    """The operands' one type of lanes, or None."""
+    found = {kind for kind in kinds if isinstance(kind, _Lanes)}
+    return found.pop() if len(found) == 1 else None
+
+
+def _define(function: Any, arity: int, emit: Emit, result: Result = lambda lanes: lanes) -> Any:
     """Teach numba `function` for operands of which at least one is lanes."""
 
     def typer(*kinds: types.Type) -> types.Type | None:
-        return result if _LANES in kinds else None
+        return None if (lanes := _lanes_among(kinds)) is None else result(lanes)
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        lanes = _lanes_among(signature.args)
+
         def widen(value: ir.Value, kind: types.Type) -> ir.Value:
-            if kind == _LANES:
+            if kind == lanes:
                 return value
-            number = context.cast(builder, value, kind, types.float32)
-            vector = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
+            number = context.cast(builder, value, kind, lanes.dtype)
+            vector = builder.insert_element(context.get_value_type(lanes)(None), number, ir.IntType(32)(0))
             return _shuffle(builder, vector, [0] * WIDTH)
 
         return emit(builder, *map(widen, values, signature.args))
@@ -62,6 +70,7 @@ def _define(function: Any, arity: int, emit: Emit, result: types.Type = _LANES) 
         1: lambda a: typer(a),
         2: lambda a, b: typer(a, b),
         3: lambda a, b, c: typer(a, b, c),
+        4: lambda a, b, c, d: typer(a, b, c, d),
     }
     type_callable(function)(lambda context: typers[arity])
     for position in range(arity):
@@ -70,7 +79,7 @@ def _define(function: Any, arity: int, emit: Emit, result: types.Type = _LANES) 
     return function
 
 
-def _operation(arity: int, emit: Emit, result: types.Type = _LANES) -> Any:
+def _operation(arity: int, emit: Emit, result: Result = lambda lanes: lanes) -> Any:
     def only_in_kernels(*operands: Any) -> Any:
         raise TypeError("lanes exist only in compiled code")
 
@@ -93,8 +102,10 @@ def _fold(combine: Emit) -> Emit:
 
 def _call(name: str) -> Emit:
     def emit(builder: ir.IRBuilder, *operands: ir.Value) -> ir.Value:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(operands))
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+        vector = operands[0].type
+        kind = ir.FunctionType(vector, [vector] * len(operands))
+        full_name = f"llvm.{name}.v{WIDTH}{vector.element.intrinsic_name}"
+        function = cgutils.get_or_insert_function(builder.module, kind, full_name)
         return builder.call(function, operands)
 
     return emit
@@ -105,7 +116,7 @@ def _below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
 
 
 def _replaced(builder: ir.IRBuilder, vector: ir.Value, lane: ir.Value, value: ir.Value) -> ir.Value:
-    chosen = builder.fcmp_ordered("==", lane, _VECTOR([float(index) for index in range(WIDTH)]))
+    chosen = builder.fcmp_ordered("==", lane, vector.type([float(index) for index in range(WIDTH)]))
     return builder.select(chosen, value, vector)
 
 
@@ -116,11 +127,13 @@ minimum = _operation(2, _choose("<"))
 maximum = _operation(2, _choose(">"))
 sqrt = _operation(1, _call("sqrt"))
 multiply_add = _operation(3, _call("fmuladd"))
-least = _operation(1, _fold(_choose("<")), types.float32)
-greatest = _operation(1, _fold(_choose(">")), types.float32)
-total = _operation(1, _fold(ir.IRBuilder.fadd), types.float32)
+least = _operation(1, _fold(_choose("<")), lambda lanes: lanes.dtype)
+greatest = _operation(1, _fold(_choose(">")), lambda lanes: lanes.dtype)
+total = _operation(1, _fold(ir.IRBuilder.fadd), lambda lanes: lanes.dtype)
 #: `below(a, b)` is an integer whose bit i says whether a < b in lane i.
-below = _operation(2, _below, types.int64)
+below = _operation(2, _below, lambda lanes: types.int64)
+#: `if_below(a, b, x, y)` is x in the lanes where a < b, and y in the others.
+if_below = _operation(4, lambda builder, a, b, x, y: builder.select(builder.fcmp_ordered("<", a, b), x, y))
 #: `replaced(a, i, x)` is `a` with x in lane i.
 replaced = _operation(3, _replaced)
 
@@ -138,21 +151,21 @@ def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -
     first = cgutils.get_item_pointer2(
         context, builder, array.data, shape, strides, "C", [*indices, cgutils.intp_t(0)]
     )
-    return builder.bitcast(first, _VECTOR.as_pointer())
+    return builder.bitcast(first, context.get_value_type(_Lanes(kind.dtype)).as_pointer())
 
 
 def _holds_lanes(array: Any, index: Any) -> bool:
-    return array.dtype == types.float32 and array.layout == "C" and array.ndim == len(index) + 1
+    return isinstance(array.dtype, types.Float) and array.layout == "C" and array.ndim == len(index) + 1
 
 
 @_intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """`array[*index, :]` of a contiguous float32 array whose last axis is WIDTH long."""
+    """`array[*index, :]` of a contiguous array whose last axis is WIDTH long."""
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         return builder.load(_address(context, builder, signature, values), align=4)
 
-    return (_LANES(array, index), lower) if _holds_lanes(array, index) else None
+    return (_Lanes(array.dtype)(array, index), lower) if _holds_lanes(array, index) else None
 
 
 @_intrinsic
@@ -162,7 +175,7 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=4)
 
-    return (types.void(array, index, _LANES), lower) if _holds_lanes(array, index) else None
+    return (types.void(array, index, _Lanes(array.dtype)), lower) if _holds_lanes(array, index) else None
 
 
 @_intrinsic
