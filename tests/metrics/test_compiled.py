@@ -81,4 +81,4 @@ def test_processes_fill_one_cache_at_once_for_a_processor_without_wide_vectors(t
         for process in running:
             printed = [float(word) for word in process.communicate()[0].split()]
             assert printed == pytest.approx([chamfer(a, b), emd(a, b)], rel=1e-4)
-    assert len(list(tmp_path.rglob("*.nbc"))) == 4  # One for each kernel.
+    assert len(list(tmp_path.rglob("*.nbc"))) == 5  # One for each kernel.

@@ -51,8 +51,8 @@ def test_what_cannot_be_paired_or_solved_is_refused(shapes):
         pointdrift.chamfer(shapes(0, 2), shapes(1, 3))
     with pytest.raises(InputError, match="For a gradient"):
         pointdrift.chamfer(torch.rand(3, 40, requires_grad=True), torch.rand(40, 3))
-    with pytest.raises(InputError, match="16,000 and 16,384 points"):
-        pointdrift.emd(np.zeros((16_384, 3)), np.ones((16_000, 3)))
+    with pytest.raises(InputError, match="20,001 points"):
+        pointdrift.emd(torch.zeros((20_001, 3), requires_grad=True), np.ones((9, 3)))
 
 
 def test_paired_scores_follow_their_definitions(oracle, shapes, cli, tmp_path):

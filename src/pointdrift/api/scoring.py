@@ -15,6 +15,7 @@ from pointdrift.metrics.pairs import (
     F_SCORE_DISTANCE,
     as_pairs,
     differentiable,
+    pair_distance,
     pair_distances,
     surface_errors,
 )
@@ -68,7 +69,7 @@ def _between(a: Any, b: Any, distance: str, tolerance: float) -> Any:
         return values if batched or also_batched else values[0]
     if batched or also_batched:
         return pair_distances(as_pairs(a=a, b=b), distance, tolerance)
-    return (evaluation.chamfer if distance == "cd" else evaluation.emd)(a[0], b[0], tolerance=tolerance)
+    return pair_distance(a[0], b[0], distance, tolerance)
 
 
 def _as_batch(given: Any) -> tuple[list[Any], bool]:

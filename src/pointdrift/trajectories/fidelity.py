@@ -6,7 +6,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
-from pointdrift.metrics.evaluation import chamfer
+from pointdrift.metrics.pairs import chamfer
 from pointdrift.trajectories.motion import Array
 from pointdrift.trajectories.phases import nearest_distances
 

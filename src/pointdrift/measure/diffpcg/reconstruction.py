@@ -5,8 +5,8 @@ import pandas as pd
 
 from pointdrift.data.prepared import Category
 from pointdrift.measure.diffpcg.sampling import in_blocks
-from pointdrift.metrics.evaluation import chamfer, emd
 from pointdrift.metrics.neighbours import nearest
+from pointdrift.metrics.pairs import chamfer, emd
 from pointdrift.models.shape_model import ShapeModel
 from pointdrift.runtime.progress import progress
 from pointdrift.sampling.generation import reconstruct

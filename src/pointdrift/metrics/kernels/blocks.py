@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pointdrift.metrics.kernels.compiled import inner, kernel
-from pointdrift.metrics.kernels.lanes import WIDTH, greatest, least, load, lowest_bit, maximum, minimum, multiply_add
+from pointdrift.metrics.kernels.lanes import (
+    WIDTH,
+    greatest,
+    least,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    multiply_add,
+)
 from pointdrift.metrics.workers import Workers
 
 #: Coordinates are clipped to this many typical radii, so that float32 can square them.
@@ -46,7 +55,9 @@ def pack(clouds: Sequence[np.ndarray], workers: Workers, keep_orders: bool = Fal
         exact = in_3d((clouds[index] - centre) / unit, np.float64)
         rounded = exact.clip(-FARTHEST, FARTHEST).astype(np.float32)
         first, last = starts[index : index + 2]
-        fill_blocks(rounded, order := kd_order(rounded, 2), points[first * WIDTH : last * WIDTH], boxes[first:last])
+        fill_blocks(
+            rounded, order := kd_order(rounded, 2), points[first * WIDTH : last * WIDTH], boxes[first:last]
+        )
         if keep_orders:
             orders[index] = order.astype(int)
         moved = np.sqrt((np.einsum("ij,ij->i", moves := exact - rounded, moves)).max())

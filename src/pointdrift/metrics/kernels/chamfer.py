@@ -4,7 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from pointdrift.metrics.kernels.blocks import Blocks, cloud_of, column, columns, nearest_in, squared_distance, squared_gap
+from pointdrift.metrics.kernels.blocks import (
+    Blocks,
+    cloud_of,
+    column,
+    columns,
+    nearest_in,
+    squared_distance,
+    squared_gap,
+)
 from pointdrift.metrics.kernels.compiled import inner, kernel
 from pointdrift.metrics.kernels.lanes import (
     WIDTH,

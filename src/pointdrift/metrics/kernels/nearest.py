@@ -7,9 +7,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointdrift.metrics.kernels.blocks import column, columns, empty_blocks, fill_blocks, in_3d, kd_order, nearest_in, squared_distance, squared_gap
+from pointdrift.metrics.kernels.blocks import (
+    column,
+    columns,
+    empty_blocks,
+    fill_blocks,
+    in_3d,
+    kd_order,
+    nearest_in,
+    squared_distance,
+    squared_gap,
+)
 from pointdrift.metrics.kernels.compiled import kernel
-from pointdrift.metrics.kernels.lanes import WIDTH, below, greatest, if_below, least, load, lowest_bit, minimum, multiply_add, store
+from pointdrift.metrics.kernels.lanes import (
+    WIDTH,
+    below,
+    greatest,
+    if_below,
+    least,
+    load,
+    lowest_bit,
+    minimum,
+    multiply_add,
+    store,
+)
 
 
 class Tree(NamedTuple):
@@ -45,7 +66,7 @@ def _enclose(boxes: np.ndarray, upper: int) -> None:
 
 @kernel
 def search_tree(queries: Tree, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
-    """For each row of one cloud, the squared distance to the nearest point of another, and that point's row."""
+    """For each row of one cloud, the squared distance to its nearest point in another, and that row."""
     points, _, order, _ = queries
     targets, boxes, rows, deepest = tree
     squares, found = np.empty(len(order)), np.empty(len(order), np.int64)
@@ -59,7 +80,7 @@ def search_tree(queries: Tree, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
         reach = greatest(nearest)
         node, depth, pending = 0, 0, -1
         while depth >= 0:
-            if pending < 0:  # In a new node, the child most like this block is likely to rule out most others.
+            if pending < 0:  # The child most like this block is likely to rule out most others.
                 lows, highs = columns(boxes, node, 0), columns(boxes, node, 3)
                 gap = squared_gap(low, high, lows, highs)
                 store(gaps, (depth,), gap)
@@ -90,5 +111,7 @@ def search_tree(queries: Tree, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
             its_home = np.int64(homes[0, index % WIDTH])
             distances = squared_distance(column(points, index, 0), columns(targets, its_home, 0))
             squares[order[index]] = square = least(distances)
-            found[order[index]] = rows[min(its_home * WIDTH + lowest_bit(~below(square, distances)), len(rows) - 1)]
+            found[order[index]] = rows[
+                min(its_home * WIDTH + lowest_bit(~below(square, distances)), len(rows) - 1)
+            ]
     return squares, found

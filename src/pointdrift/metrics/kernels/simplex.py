@@ -14,7 +14,19 @@ import numpy as np
 
 from pointdrift.metrics.kernels.blocks import columns, squared_distance, squared_gap
 from pointdrift.metrics.kernels.compiled import inner, kernel, routine
-from pointdrift.metrics.kernels.lanes import WIDTH, below, greatest, if_below, least, load, lowest_bit, maximum, minimum, sqrt, store
+from pointdrift.metrics.kernels.lanes import (
+    WIDTH,
+    below,
+    greatest,
+    if_below,
+    least,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+)
 
 # Nodes are unsigned throughout, which spares the test for a negative index.
 _ONE = np.uint64(1)
@@ -58,7 +70,9 @@ def spanning_tree(sources: np.ndarray, sinks: np.ndarray, flows: np.ndarray, cos
 
 
 @kernel
-def price(basis: Basis, sources: np.ndarray, points: np.ndarray, boxes: np.ndarray, margin: float, cap: float) -> tuple[Shortlist, np.ndarray]:
+def price(
+    basis: Basis, sources: np.ndarray, points: np.ndarray, boxes: np.ndarray, margin: float, cap: float
+) -> tuple[Shortlist, np.ndarray]:
     """Up to 16 arcs for each source with a reduced cost below `margin`, and each source's least reduced cost.
 
     The sinks are given in blocks. An arc costs its length, or `cap` if that is less.
@@ -70,15 +84,21 @@ def price(basis: Basis, sources: np.ndarray, points: np.ndarray, boxes: np.ndarr
             sink = count + block * WIDTH + lane
             rebates[block, lane] = potentials[sink] if sink < len(potentials) else -np.inf
         highest[block // WIDTH, block % WIDTH] = greatest(load(rebates, (block,)))
-    starts, sinks, costs = np.empty(count + 1, np.uint32), np.empty(count * WIDTH, np.uint32), np.empty(count * WIDTH)
+    starts, sinks, costs = (
+        np.empty(count + 1, np.uint32),
+        np.empty(count * WIDTH, np.uint32),
+        np.empty(count * WIDTH),
+    )
     lowest, chosen, listed = np.empty(count), np.empty((2, WIDTH)), 0
     for source in range(count):
         point = sources[source, 0], sources[source, 1], sources[source, 2]
         limit = potentials[source] + margin
-        # Each lane keeps its own best sink. Neighbours lie in different lanes, so these are nearly the top 16.
+        # Each lane keeps its best sink. Neighbours lie in different lanes, so these are about the top 16.
         best = homes = lengths = load(points, (0, 0)) * 0 + limit
         for group in range(len(boxes)):
-            gaps = minimum(squared_gap(point, point, columns(boxes, group, 0), columns(boxes, group, 3)), cap**2)
+            gaps = minimum(
+                squared_gap(point, point, columns(boxes, group, 0), columns(boxes, group, 3)), cap**2
+            )
             reach = maximum(load(highest, (group,)) + limit, 0)
             in_reach = below(gaps, reach * reach)
             while in_reach:
@@ -107,29 +127,38 @@ def improve(basis: Basis, shortlist: Shortlist, goal: float, noise: float) -> in
 
     A reduced cost above `-noise` counts as 0.
     """
-    starts, sinks, costs = shortlist
-    nodes, count = len(basis.parents), len(starts) - 1
+    nodes, count = len(basis.parents), len(shortlist.starts) - 1
     visits, sums, paths = np.zeros(nodes, np.int64), np.empty(nodes), np.empty((2, nodes + 1), np.uint32)
-    tries, pivots, patience = 0, 0, int(4 * nodes**0.5)
+    tries, pivots, patience = np.int64(0), 0, int(4 * nodes**0.5)
     while True:
-        shortfall, earlier, source = 0.0, pivots, np.uint64(0)
-        while source < count:
-            potentials, stale_at = _potentials(basis), tries + patience
-            while source < count and tries < stale_at:
-                arc, value = starts[source], np.inf
-                for other in range(starts[source], starts[source + _ONE]):
-                    its_value = costs[other] - potentials[sinks[other]]
-                    arc, value = other if its_value < value else arc, min(value, its_value)
-                if (promised := value - potentials[source]) < -noise:
-                    shortfall, tries = shortfall - promised, tries + 1
-                    ends = np.uint32(source), sinks[arc]
-                    apex, detour = _cycle(basis, ends, tries, visits, sums, paths)
-                    if costs[arc] - detour < promised / 2:
-                        _pivot(basis, paths, apex, costs[arc])
-                        pivots += 1
-                source += _ONE
+        shortfall, earlier = 0.0, pivots
+        potentials, stale_at = _potentials(basis), tries + patience
+        for source in range(count):
+            arc, value = _best_arc(shortlist, source, potentials)
+            promised = value - potentials[source]
+            if promised < -noise:
+                shortfall, tries, cost = shortfall - promised, tries + 1, shortlist.costs[arc]
+                apex, detour = _cycle(
+                    basis, (np.uint32(source), shortlist.sinks[arc]), tries, visits, sums, paths
+                )
+                if cost - detour < promised / 2:
+                    _pivot(basis, paths, apex, cost)
+                    pivots += 1
+                if tries == stale_at:
+                    potentials, stale_at = _potentials(basis), tries + patience
         if pivots == earlier or shortfall < goal * count:
             return pivots
+
+
+@inner
+def _best_arc(shortlist: Shortlist, source: int, potentials: np.ndarray) -> Any:
+    starts, sinks, costs = shortlist
+    best, lowest = np.uint64(0), np.inf
+    for arc in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
+        value = costs[arc] - potentials[sinks[arc]]
+        best = arc if value < lowest else best
+        lowest = min(lowest, value)
+    return best, lowest
 
 
 @routine
@@ -155,7 +184,9 @@ def _potentials(basis: Basis) -> np.ndarray:
 
 
 @inner
-def _cycle(basis: Basis, ends: Any, stamp: int, visits: np.ndarray, sums: np.ndarray, paths: np.ndarray) -> Any:
+def _cycle(
+    basis: Basis, ends: Any, stamp: int, visits: np.ndarray, sums: np.ndarray, paths: np.ndarray
+) -> Any:
     """Climb from a source and a sink at once, into `paths`. Returns the node where the two paths meet, and
     a lower bound, allowing for rounding, on what moving a unit between them through the tree costs."""
     parents, _, costs = basis
@@ -179,18 +210,20 @@ def _cycle(basis: Basis, ends: Any, stamp: int, visits: np.ndarray, sums: np.nda
 def _pivot(basis: Basis, paths: np.ndarray, apex: int, cost: float) -> None:
     """Send all that can go along the new arc between the paths' first nodes. The arc that empties leaves."""
     parents, flows, costs = basis
-    flow, side, last = 1 << 62, 0, 0
+    flow, side, last = np.int64(1 << 62), 0, 0
     for path in range(2):  # On both paths, the arcs at even steps lose flow.
-        step = 0
-        while (node := paths[path, step]) != apex:
-            is_least = (flows[node] < flow) & (step % 2 == 0)
-            flow, side, last = (flows[node], path, step) if is_least else (flow, side, last)
-            step += 1
+        for step in range(paths.shape[1]):
+            node = paths[path, step]
+            if node == apex:
+                break
+            if step % 2 == 0 and flows[node] < flow:
+                flow, side, last = flows[node], path, step
     for path in range(2):
-        step, change = 0, flow
-        while (node := paths[path, step]) != apex:
-            flows[node] -= change
-            step, change = step + 1, -change
+        for step in range(paths.shape[1]):
+            node = paths[path, step]
+            if node == apex:
+                break
+            flows[node] += flow if step % 2 else -flow
     parent = paths[1 - side, 0]
     for step in range(last + 1):  # What hung from the leaving arc now hangs from the new one.
         node = paths[side, step]
