@@ -98,4 +98,4 @@ wildcard_constraints:
     config="[^/]+",
     category="[^/]+",
     run=DIFFPCG.run_pattern if DIFFPCG else "[^/]+",
-    protocol="[a-z]+",
+    protocol="[a-z-]+",

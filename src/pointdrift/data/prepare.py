@@ -23,6 +23,7 @@ from pointdrift.data.readers.faults import Faults
 from pointdrift.data.readers.layout import ARRAY_SUFFIXES, file_layout, stack_layout, suffix_of
 from pointdrift.data.sources.catalogue import SOURCES
 from pointdrift.data.splits import SplitOf, listed_split, settle_splits, splits_within
+from pointdrift.data.subsets import PC15K_POINTS, PC15K_TRAINING_POINTS, is_pc15k
 from pointdrift.data.validation import as_cloud
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
@@ -32,7 +33,6 @@ MESH_POINTS = 4096
 MOST_KEPT_POINTS = 16_384
 #: Where clouds differ in size, smaller ones are filled up to this many points rather than cut the rest.
 _USUAL_POINTS = 2048
-_PC15K_POINTS, _PC15K_TRAINING_POINTS = 15_000, 10_000
 #: The share of a category that may be left out as faulty. Beyond it, the fault lies with the whole.
 _MOST_LEFT_OUT = 0.1
 
@@ -102,7 +102,7 @@ def prepare(
             kept = _in_one_frame(kept, findings, where)
         names, given = [cloud.shape.name for cloud in kept], [cloud.shape.split for cloud in kept]
         rows, on_splits = settle_splits(names, given, [cloud.digest for cloud in kept], where)
-        pc15k = all("pc15k" in cloud.shape.where.lower() and cloud.points == _PC15K_POINTS for cloud in kept)
+        pc15k = all(is_pc15k(cloud.shape.where, cloud.points) for cloud in kept)
         points = _common_count(kept)
         dtype = np.dtype(np.float64 if any(cloud.needs_float64 for cloud in kept) else np.float32)
         for split, members in rows.items():
@@ -253,8 +253,7 @@ def _generator(digest: bytes) -> np.random.Generator:
 
 
 def _pc15k_points(split: str) -> range:
-    """PointFlow trains on each shape's first 10,000 points, and scores against its last 5,000."""
-    return range(_PC15K_TRAINING_POINTS) if split == "train" else range(_PC15K_TRAINING_POINTS, _PC15K_POINTS)
+    return range(PC15K_TRAINING_POINTS) if split == "train" else range(PC15K_TRAINING_POINTS, PC15K_POINTS)
 
 
 def _common_count(kept: Sequence[_Kept]) -> int:

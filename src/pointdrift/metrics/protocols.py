@@ -15,18 +15,26 @@ class Protocol:
     emd: Literal["exact", "soft", "soft squared"]
     #: JSD's ball about the origin; None fits it to the references.
     jsd_radius: float | None = 0.5
-    #: Whether each shape is centred on its box, with the longest side scaled to [-1, 1].
-    boxed: bool = False
+    #: If not 0, each shape is centred on its box, with the longest side scaled to [-boxed, boxed].
+    boxed: float = 0
+    #: Whose choice of PC15k's reference points its tables follow.
+    convention: str = "pointflow"
 
     def normalise(self, clouds: Clouds) -> Clouds:
-        return [_boxed(cloud.astype(float)) for cloud in clouds] if self.boxed else clouds
+        return [self.boxed * _boxed(cloud.astype(float)) for cloud in clouds] if self.boxed else clouds
 
 
 PROTOCOLS = {
     "exact": Protocol("clouds as given, exact EMD", "exact", jsd_radius=None),
     "pointflow": Protocol("clouds as given, EMD by soft matching", "soft"),
     "pvd": Protocol("clouds as given, EMD by soft matching with squared distances", "soft squared"),
-    "dpm": Protocol("each shape scaled to [-1, 1], EMD by soft matching", "soft", boxed=True),
+    "dpm": Protocol("each shape scaled to [-1, 1], EMD by soft matching", "soft", boxed=1),
+    "lion-boxed": Protocol(
+        "each shape scaled to [-0.5, 0.5], EMD by soft matching with squared distances",
+        "soft squared",
+        boxed=0.5,
+        convention="lion",
+    ),
 }
 
 

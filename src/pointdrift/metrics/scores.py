@@ -43,6 +43,11 @@ class Scores:
     nna_cd_interval: Interval | None = None
     cov_emd_interval: Interval | None = None
     nna_emd_interval: Interval | None = None
+    #: 1-NNA's two halves: the share of the samples, and of the references, whose nearest is of their own set.
+    nna_cd_samples: float | None = None
+    nna_cd_references: float | None = None
+    nna_emd_samples: float | None = None
+    nna_emd_references: float | None = None
     interval_method: str = INTERVAL_METHOD
     #: The 1-NNA that a perfect generator gets on average, at these set sizes.
     nna_chance: float
@@ -57,12 +62,24 @@ class Scores:
     copy_measure: float | None = None
     #: The verdict and its grounds, in sentences.
     copy_summary: str | None = None
+    #: A sentence on which points were scored, if not all.
+    point_choice: str | None = None
     #: Sentences on why these scores may mislead.
     warnings: list[str] = field(default_factory=list, hash=False)
 
     def as_dict(self) -> dict[str, Any]:
         """Every field as plain data, which is what `pointdrift evaluate --json` prints."""
         return asdict(self, dict_factory=_with_lists)
+
+    def as_row(self) -> dict[str, Any]:
+        """The fields that have a value, flat, as a row of a table."""
+        row = {}
+        for name, value in vars(self).items():
+            if isinstance(value, tuple):
+                row[name.replace("interval", "low")], row[name.replace("interval", "high")] = value
+            elif value is not None and name not in ("interval_method", "train", "copying"):
+                row[name] = value
+        return row | {"warnings": "\n".join(self.warnings)}
 
 
 def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """MMD, COV and 1-NNA from nearest neighbours, with intervals for the two shares."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,16 @@ class Neighbours:
     across: np.ndarray  #: (S + R,) each shape's nearest in the other set
     at_home: np.ndarray  #: (S + R,) whether its nearest of all is in its own set
     to_samples: np.ndarray  #: (R,) each reference's distance to its nearest sample
+
+    def fields(self, name: str) -> dict[str, Any]:
+        """The fields of `Scores` for the distance of that name."""
+        samples = len(self.across) - len(self.to_samples)
+        fields: dict[str, Any] = {f"mmd_{name}": self.mmd()}
+        fields[f"cov_{name}"], fields[f"cov_{name}_interval"] = self.coverage()
+        fields[f"nna_{name}"], fields[f"nna_{name}_interval"] = self.accuracy()
+        fields[f"nna_{name}_samples"] = float(self.at_home[:samples].mean())
+        fields[f"nna_{name}_references"] = float(self.at_home[samples:].mean())
+        return fields
 
     def mmd(self) -> float:
         return float(self.to_samples.mean())
