@@ -73,11 +73,11 @@ def _solved(plan: Plan, sources: _Pools, sinks: _Pools, unit: int, gap: float) -
         # No better plan moves a unit this far. Longer arcs would only cost the potentials their precision.
         np.minimum(basis.costs, cap := 2 * cost, out=basis.costs)
         mean = cost / masses.sum()
-        shortlist, lowest = price(basis, sources.means, points, boxes, mean / 4, cap)
+        shortlist, lowest = price(basis, sources.means, points, boxes, mean / 2, cap)
         excess = -(masses * lowest).sum()  # By duality, no plan is cheaper by more than this.
         if excess <= gap * (cost - excess):
             break
-        if not improve(basis, shortlist, max(excess / cost / 20, gap / 4) * mean, 1e-13 * mean):
+        if not improve(basis, shortlist, max(excess / cost / 10, gap / 4) * mean, 1e-13 * mean):
             break
     nodes, parents = np.arange(1, len(basis.parents)), basis.parents[1:]
     return Plan(np.minimum(nodes, parents), np.maximum(nodes, parents) - count, basis.flows[1:])

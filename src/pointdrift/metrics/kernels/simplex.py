@@ -30,6 +30,8 @@ from pointdrift.metrics.kernels.lanes import (
 
 # Nodes are unsigned throughout, which spares the test for a negative index.
 _ONE = np.uint64(1)
+#: A prime. Sources take their turns this far apart, since a pivot makes its neighbours' potentials stale.
+_STRIDE = 1_000_003
 
 
 class Basis(NamedTuple):
@@ -129,11 +131,12 @@ def improve(basis: Basis, shortlist: Shortlist, goal: float, noise: float) -> in
     """
     nodes, count = len(basis.parents), len(shortlist.starts) - 1
     visits, sums, paths = np.zeros(nodes, np.int64), np.empty(nodes), np.empty((2, nodes + 1), np.uint32)
+    turns = np.arange(count) * _STRIDE % count
     tries, pivots, patience = np.int64(0), 0, int(4 * nodes**0.5)
     while True:
         shortfall, earlier = 0.0, pivots
         potentials, stale_at = _potentials(basis), tries + patience
-        for source in range(count):
+        for source in turns:
             arc, value = _best_arc(shortlist, source, potentials)
             promised = value - potentials[source]
             if promised < -noise:
