@@ -172,11 +172,11 @@ def test_a_split_of_one_shape_is_kept_but_not_scored_against(tree, npy, prepared
 
 
 def test_a_large_category_gets_no_more_references_than_can_be_scored():
-    category = Category("big", "mine", "y", {"val": np.zeros((6000, 16, 3), np.float32)}, {}, [])
+    category = Category("big", "mine", "y", {"val": np.zeros((11_000, 16, 3), np.float32)}, {}, [])
     count = len(choose_references(category, "full", "auto", "auto", "auto")[0])
-    assert count == 5000
-    require_searchable(2 * count, 2 * count)
-    with pytest.raises(InputError, match=r"6,000 reference.*scoring\.shapes"):
+    assert count == 10_000
+    require_searchable(count, count)
+    with pytest.raises(InputError, match=r"11,000 reference.*scoring\.shapes"):
         choose_references(category, "full", "auto", "auto", "all")
 
 

@@ -145,7 +145,7 @@ def test_a_bad_shape_is_named(shapes, cloud, message):
         ({"samples": []}, "no shapes"),
         ({"samples": np.ones((9, 3))}, "stack or a list"),
         ({"samples": "samples.npy"}, "samples.npy: no such file"),
-        ({"samples": np.ones((10_000, 1, 3))}, "fewer shapes"),
+        ({"samples": np.ones((20_000, 1, 3))}, "fewer shapes"),
         ({"distances": ["hausdorff"]}, "cd, emd"),
         ({"protocol": "lion"}, "exact, pointflow, pvd, dpm"),
         ({"threads": 0}, "threads is 0"),

@@ -49,7 +49,7 @@ def test_k_must_fit(shapes):
 def test_no_number_of_candidates_is_too_many(shapes, monkeypatch):
     queries, candidates = shapes(0, 7), shapes(1, 40)
     indices, distances = nearest(queries, candidates, k=2)
-    monkeypatch.setattr("pointdrift.metrics.search.MOST_PAIRS", 150)
+    monkeypatch.setattr("pointdrift.metrics.search._PAIRS_IN_BLOCK", 90)
     monkeypatch.setattr("pointdrift.metrics.neighbours._PAIRS_AT_ONCE", 120)
     in_blocks = nearest(queries, candidates, k=2)
     np.testing.assert_array_equal(in_blocks[0], indices)

@@ -11,8 +11,8 @@ from pointdrift.files import StrPath
 from pointdrift.parquet import read_parquet
 
 Count = int | Literal["auto", "all"]
-#: With as many samples, this makes the most pairs that a score can compare.
-MOST_REFERENCES = 5000
+#: With as many samples, this makes the most shapes that a score takes.
+MOST_REFERENCES = 10_000
 
 
 def choose_references(

@@ -10,7 +10,7 @@ import numpy as np
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath, atomic
 
-VERSION = 2
+VERSION = 3
 SECONDS_BETWEEN_SAVES = 60.0
 
 

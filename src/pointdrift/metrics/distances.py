@@ -30,7 +30,10 @@ class Distance(ABC):
     """A distance between any two of `clouds`, which are named by their indices."""
 
     name: str
+    #: Whether the order within a pair matters. A cloud's distance to itself need then not be 0.
+    directed = False
     #: The relative gap between the bounds that each level aims at. The exact level follows them.
+    #: First levels that give only a lower bound have an infinite gap.
     gaps: tuple[float, ...] = ()
     #: The value reported: from 0, the lower bound, to 1, the upper.
     lean = 0.5
@@ -42,8 +45,8 @@ class Distance(ABC):
         self.blocks, self.unit, self.errors, _ = pack(clouds, workers)
 
     def floors(self, row: int) -> np.ndarray:
-        """Cheap lower bounds from a cloud to itself and to every later one."""
-        return np.zeros(len(self.clouds) - row)
+        """Cheap lower bounds between one cloud and each, in either order."""
+        return np.zeros(len(self.clouds))
 
     def level_for(self, tolerance: float) -> int:
         """The first level that aims at `tolerance`."""
@@ -98,7 +101,7 @@ class EarthMover(Distance):
         self._profiles = np.array(list(workers.map_brief(profile, clouds)))
 
     def floors(self, row: int) -> np.ndarray:
-        return sliced_bounds(self._profiles[row], self._profiles[row:])
+        return sliced_bounds(self._profiles[row], self._profiles)
 
     def _estimate(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
         error = self.errors[pairs].sum(axis=1)

@@ -1,6 +1,6 @@
 """Whatever users pass as clouds, checked and as NumPy arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,20 @@ from pointdrift.data.validation import as_clouds
 from pointdrift.errors import InputError
 
 Clouds = Sequence[np.ndarray]
+
+
+class Mapped(Sequence[np.ndarray]):
+    """`function` of each cloud, made when it is asked for, so that a large set is never copied whole."""
+
+    def __init__(self, function: Callable[[Any], np.ndarray], items: Sequence[Any]) -> None:
+        self._function, self._items = function, items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: Any) -> Any:
+        items = self._items[index]
+        return Mapped(self._function, items) if isinstance(index, slice) else self._function(items)
 
 
 def as_sets(**sets: Any) -> list[Clouds]:
@@ -30,4 +44,6 @@ def matched(clouds: Clouds | np.ndarray, like: Clouds | np.ndarray) -> Clouds:
     """A seeded draw of no more shapes and points than `like` has, since scores depend on both."""
     random, points = np.random.default_rng(0), max(map(len, like))
     drawn = [clouds[index] for index in np.sort(random.permutation(len(clouds))[: len(like)])]
-    return [random.permutation(cloud)[:points] if len(cloud) > points else cloud for cloud in drawn]
+    return [
+        cloud[random.permutation(len(cloud))[:points]] if len(cloud) > points else cloud for cloud in drawn
+    ]

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 
 from pointdrift.errors import InputError
+from pointdrift.metrics.bounds import Bounds
 from pointdrift.metrics.checkpoint import Checkpoint
-from pointdrift.metrics.distances import Distance, distance_named
-from pointdrift.metrics.inputs import Clouds, as_sets
+from pointdrift.metrics.distances import distance_named
+from pointdrift.metrics.inputs import as_sets
 from pointdrift.metrics.search import Search
 from pointdrift.metrics.workers import Workers
 
 #: The relative gap between a reported distance's lower and upper bound, unless asked otherwise.
 TOLERANCE = 1e-4
-#: Queries are taken in blocks, so that memory does not grow with the product of the two sets.
-_QUERIES_AT_ONCE, _PAIRS_AT_ONCE = 2000, 10**7
+#: Queries are taken in parts, so that memory does not grow with the product of the two sets.
+_QUERIES_AT_ONCE, _PAIRS_AT_ONCE = 5000, 10**8
 
 
 def nearest(
@@ -37,33 +38,26 @@ def nearest(
     require_tolerance(tolerance)
     if not 1 <= k <= len(candidates):
         raise InputError(f"k is {k}. Give a number from 1 to that of the candidates, {len(candidates)}.")
+    saved = checkpoint or Checkpoint()
+    found, distances = (saved.track(np.full((len(queries), k), fill)) for fill in (-1, np.nan))
     step = max(1, min(_QUERIES_AT_ONCE, _PAIRS_AT_ONCE // len(candidates)))
     with Workers(threads) as workers:
-        blocks = [
-            _nearest(kind, queries[start : start + step], candidates, k, tolerance, workers, checkpoint)
-            for start in range(0, len(queries), step)
-        ]
-    indices, distances = map(np.concatenate, zip(*blocks, strict=True))
-    return indices, distances
-
-
-def _nearest(
-    kind: type[Distance],
-    queries: Clouds,
-    candidates: Clouds,
-    k: int,
-    tolerance: float,
-    workers: Workers,
-    checkpoint: Checkpoint | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    rows = np.arange(len(queries))
-    allowed = np.tile(np.arange(len(queries) + len(candidates)) >= len(queries), (len(queries), 1))
-    found = np.empty((len(queries), k), int)
-    search = Search(kind, [*queries, *candidates], len(queries), workers, checkpoint)
-    for rank in range(k):
-        found[:, rank] = search.nearest(rows, allowed, tolerance=tolerance, depth=k - rank)
-        allowed[rows, found[:, rank]] = False
-    return found - len(queries), search.distances(rows[:, None], found)
+        for start in range(0, len(queries), step):
+            some = queries[start : start + step]
+            clouds = [*some, *candidates]
+            search = Search(kind, clouds, Bounds(len(some), len(clouds)), workers)
+            missing = np.flatnonzero(found[start : start + step, 0] < 0)
+            part = f", part {start // step + 1} of {-(-len(queries) // step)}" * (step < len(queries))
+            for block in search.blocks(missing, f"Nearest by {kind.name}{part}"):
+                allowed = np.tile(np.arange(len(clouds)) >= len(some), (len(block), 1))
+                for rank in range(k):
+                    winners = search.nearest(block, allowed, tolerance=tolerance, depth=k - rank)
+                    allowed[np.arange(len(block)), winners] = False
+                    found[start + block, rank] = winners - len(some)
+                distances[start + block] = search.distances(block[:, None], found[start + block] + len(some))
+                saved.save_if_due()
+            del search  # Before the next one is built.
+    return found, distances
 
 
 def require_tolerance(tolerance: float) -> None:

@@ -7,63 +7,96 @@ the bounds alone, so the number of threads changes nothing.
 """
 
 import hashlib
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from pointdrift.errors import InputError
-from pointdrift.metrics.checkpoint import Checkpoint
+from pointdrift.metrics.bounds import Bounds
 from pointdrift.metrics.distances import Distance
 from pointdrift.metrics.inputs import Clouds
 from pointdrift.metrics.workers import Workers
 from pointdrift.runtime.progress import progress
 
-#: A pair's bounds and the search's working copies take up to 60 bytes.
-MOST_PAIRS = 10**8
-#: The most contenders of one query that a round takes on.
-_WIDEST_ROUND = 128
+#: Of samples and references together. The bounds of their pairs then take 1.6 GB.
+MOST_SHAPES = 20_000
+#: A block of queries starts small, to show the time left soon, and grows, to keep many threads busy.
+_FIRST_BLOCK, _LARGEST_BLOCK = 4, 128
+#: Working arrays take about 60 bytes for each pair of a block.
+_PAIRS_IN_BLOCK = 2**21
+#: A query that has spent so many steps on lower bounds alone tries its best candidate, which may settle it.
+_PATIENCE = 8
 
 
 def fingerprint(cloud: np.ndarray) -> bytes:
     return hashlib.sha256(cloud.tobytes()).digest() + cloud.dtype.char.encode()
 
 
-def require_searchable(queries: int, shapes: int) -> None:
-    if queries * shapes > MOST_PAIRS:
+def require_searchable(samples: int, references: int) -> None:
+    if samples + references > MOST_SHAPES:
         raise InputError(
-            f"Comparing {queries:,} shapes with {shapes:,} makes more than {MOST_PAIRS:,} pairs. "
-            "Use fewer shapes."
+            f"There are {samples:,} samples and {references:,} references, and a score takes up to "
+            f"{MOST_SHAPES:,} together. Use fewer shapes."
         )
 
 
 class Search:
-    """What is known of the distances from the first `queries` of `clouds` to all of them."""
+    """What is known of the distances from some of `clouds` to all of them.
+
+    `bounds` has a column for each cloud, and a row for each up to the last query. The last `references`
+    clouds come first in it, so a later search with the same references takes over the work among them.
+    A directed distance has the reference as A in a mixed pair, and otherwise the candidate.
+    """
 
     def __init__(
-        self,
-        kind: type[Distance],
-        clouds: Clouds,
-        queries: int,
-        workers: Workers,
-        checkpoint: Checkpoint | None = None,
+        self, kind: type[Distance], clouds: Clouds, bounds: Bounds, workers: Workers, references: int = 0
     ) -> None:
-        require_searchable(queries, len(clouds))
-        # Repeated shapes would tie, and ties are dear. They share one row and column instead.
-        seen: dict[bytes, int] = {}
-        self._ids = np.array([seen.setdefault(fingerprint(cloud), len(seen)) for cloud in clouds])
-        distinct = [clouds[index] for index in np.unique(self._ids, return_index=True)[1]]
-        self._distance, self._workers = kind(distinct, workers), workers
-        self._checkpoint = checkpoint or Checkpoint()
+        # Repeated shapes would tie, and ties are expensive. They share one row and column instead.
+        seen: dict[tuple[bytes, bool], int] = {}
+        order, self._ids = np.roll(np.arange(len(clouds)), references), np.empty(len(clouds), int)
+        for place, index in enumerate(order):
+            key = fingerprint(clouds[index]), kind.directed and place < references
+            self._ids[index] = seen.setdefault(key, len(seen))
+        distinct = [clouds[index] for index in order[np.unique(self._ids[order], return_index=True)[1]]]
+        self._references = len(set(self._ids[order[:references]]))
+        self._distance, self._bounds, self._workers = kind(distinct, workers), bounds, workers
+        self._batch = max(1, kind.batch_points // max(map(len, distinct)))
+        self._tick: Callable[[], object] = lambda: None
+        bounds.keep(self._references)
 
-        rows = self._ids[:queries].max() + 1
-        lower = np.zeros((rows, len(distinct)))
-        for row, floors in enumerate(workers.map_brief(self._distance.floors, range(rows))):
-            lower[row, row:], lower[row:, row] = floors, floors[: rows - row]
-        upper, levels = np.full(lower.shape, np.inf), np.zeros(lower.shape, np.int8)
-        np.fill_diagonal(upper, 0)
-        np.fill_diagonal(levels, self._distance.last_level + 1)
-        #: `_levels` holds the level that each pair is due for.
-        self._lower, self._upper, self._levels = map(self._checkpoint.track, (lower, upper, levels))
+    def blocks(self, queries: np.ndarray, what: str) -> Iterator[np.ndarray]:
+        """`queries` in blocks that are ready for `nearest`, with progress shown as they are answered.
+
+        They are shuffled, so the first ones show how long the others will take.
+        """
+        queries = np.random.default_rng(0).permutation(queries)
+        most = min(_LARGEST_BLOCK, max(1, _PAIRS_IN_BLOCK // len(self._ids)))
+        done, block, started = 0, queries[:0], time.monotonic()
+        block_started = started
+
+        def tick() -> None:
+            """A block's queries end together, so until then go by the pace so far."""
+            expected = done * (time.monotonic() - block_started) / (block_started - started or 1)
+            bar.update(max(0, done + int(min(expected, 0.9 * len(block))) - bar.n))
+
+        self._tick = tick
+        with progress(what=what, total=len(queries), unit="shape", smoothing=0, miniters=0) as bar:
+            while done < len(queries):
+                block = queries[done : done + min(most, _FIRST_BLOCK + done)]
+                self._start(np.unique(self._ids[block]))
+                yield block
+                done, block_started = done + len(block), time.monotonic()
+                tick()
+
+    def _start(self, rows: np.ndarray) -> None:
+        for row, floors in zip(
+            rows, self._workers.map_brief(self._distance.floors, rows.tolist()), strict=True
+        ):
+            self._bounds.raise_row(row, floors)
+        if not self._distance.directed:
+            zeros, solved = np.zeros(len(rows)), np.full(len(rows), self._distance.last_level + 1)
+            self._bounds.write(rows, rows, (zeros, zeros, solved), zeros, np.zeros(len(rows), bool))
 
     def nearest(
         self,
@@ -80,52 +113,78 @@ class Search:
         With `labels`, one for each shape, the answer is only some shape with the nearest one's label.
         `depth` is how many neighbours the caller will ask for in turn, and only saves repeating work.
         """
-        columns = np.flatnonzero(allowed.any(axis=0))
-        allowed, ids = allowed[:, columns], self._ids[columns]
-        labels = ids if labels is None else labels[columns]
+        labels = self._ids if labels is None else labels
+        last_level = self._distance.last_level
+        ranked, floors, cutoffs = self._ranked(queries, allowed, depth)
         winners, waiting = np.empty(len(queries), int), np.arange(len(queries))
-        width = 1.0
-        with progress(what=f"Nearest by {self._distance.name}", total=int(allowed.sum()), unit="pair") as bar:
-            while len(waiting):
-                rows = self._ids[queries[waiting]]
-                lower, levels = self._lower[rows][:, ids], self._levels[rows][:, ids]
-                upper = np.where(allowed[waiting], self._upper[rows][:, ids], np.inf)
-                contending = allowed[waiting] & (lower <= upper.min(axis=1, keepdims=True))
-                first = contending.argmax(axis=1)
-                winners[waiting] = columns[first]
+        steps = np.zeros((len(queries), last_level + 1), int)
+        reach = 16 + depth
+        while len(waiting):
+            # Only the first candidates are looked at, and more while those beyond may contend.
+            columns, listed = ranked[waiting, :reach], floors[waiting, :reach] < np.inf
+            rows, ids = self._ids[queries[waiting]], self._ids[columns]
+            lower, upper, levels = self._bounds.read(rows[:, None], ids)
+            upper[~listed] = np.inf
+            cutoffs[waiting] = np.minimum(cutoffs[waiting], _least(upper, depth))
+            best = np.minimum(cutoffs[waiting], upper.min(axis=1))[:, None]
+            contending = listed & (lower <= best)
+            beyond = floors[waiting, reach : reach + 1]
+            unseen = ((beyond <= best) & (beyond < np.inf)).any(axis=1)
+            leader = np.arange(len(rows)), np.where(contending, columns, len(labels)).argmin(axis=1)
+            winners[waiting] = columns[leader]
 
-                unsure = (contending & (labels != labels[first, None])).any(axis=1)
-                if tolerance is not None:
-                    # A sole contender goes straight to the level that its distance needs.
-                    levels[~unsure] = levels[~unsure].clip(min=self._distance.level_for(tolerance))
-                    leader = np.arange(len(rows)), first
-                    unsure |= upper[leader] > lower[leader] * (1 + tolerance)
-                due = contending & unsure[:, None] & (levels <= self._distance.last_level)
-                bar.update(bar.total - int(due.sum()) - bar.n)
+            unsure = (contending & (labels[columns] != labels[columns[leader]][:, None])).any(axis=1)
+            if tolerance is not None:
+                # A sole contender goes straight to the level that its distance needs.
+                sole = ~unsure & ~unseen
+                levels[sole] = levels[sole].clip(min=self._distance.level_for(tolerance))
+                unsure |= sole & (upper[leader] > lower[leader] * (1 + tolerance))
+            due = contending & unsure[:, None] & (levels <= last_level)
 
-                row, column = self._most_promising(due, lower, levels, int(width))
-                cutoffs = np.partition(upper, depth - 1, axis=1)[:, depth - 1]
-                self._tighten(rows[row], ids[column], cutoffs[row], levels[row, column])
-                self._checkpoint.save_if_due()
-                waiting, width = waiting[due.any(axis=1)], min(1.5 * width, _WIDEST_ROUND)
+            row, column = self._most_promising(due, lower, levels, steps[waiting])
+            np.add.at(steps, (waiting[row], levels[row, column]), 1)
+            self._tighten(rows[row], ids[row, column], cutoffs[waiting[row]], levels[row, column])
+            reach *= 2 if unseen.any() else 1
+            waiting = waiting[due.any(axis=1) | unseen]
         return winners
 
     def distances(self, queries: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The distances of pairs that `nearest` found with a tolerance."""
-        pairs = self._ids[queries], self._ids[others]
-        lower, upper = self._lower[pairs], self._upper[pairs]
+        lower, upper, _ = self._bounds.read(self._ids[queries], self._ids[others])
         return lower + self._distance.lean * (upper - lower)
 
+    def _ranked(
+        self, queries: np.ndarray, allowed: np.ndarray, depth: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each query's candidates by lower bound; those bounds, infinite if not allowed; and its cutoff."""
+        columns = np.flatnonzero(allowed.any(axis=0))
+        lower, upper, _ = self._bounds.read(self._ids[queries, None], self._ids[columns])
+        barred = ~allowed[:, columns]
+        lower[barred] = upper[barred] = np.inf
+        order = np.argsort(lower, axis=1)
+        return columns[order], np.take_along_axis(lower, order, axis=1), _least(upper, depth)
+
     def _most_promising(
-        self, due: np.ndarray, lower: np.ndarray, levels: np.ndarray, width: int
+        self, due: np.ndarray, lower: np.ndarray, levels: np.ndarray, steps: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """In each row, of the due pairs at the earliest level, the `width` with the lowest lower bounds."""
-        last_level = self._distance.last_level
-        earliest = np.where(due, levels, last_level).min(axis=1, keepdims=True)
-        keys = np.where(due & (levels == earliest), lower, np.inf)
-        best = np.argsort(keys, axis=1, kind="stable")[:, :width]
-        taken = np.take_along_axis(keys, best, axis=1) < np.inf
-        taken[:, 1:] &= earliest < last_level  # An exact solver cannot give up early, so one at a time.
+        """In each row, the due pair with the lowest lower bound, and the next lowest at its level.
+
+        `steps` counts what each query has taken at each level. It takes half as many again.
+        """
+        rows, last_level = np.arange(len(due)), self._distance.last_level
+        keys = np.where(due, lower, np.inf)
+        level = levels[rows, keys.argmin(axis=1)].clip(max=last_level)
+        impatient = (steps.sum(axis=1) >= _PATIENCE) & ~steps[:, self._distance.level_for(1) :].any(axis=1)
+        level = np.where(impatient, np.where(due, levels, 0).max(axis=1), level)
+        # An exact solver cannot give up early, so it comes last, and takes one pair at a time.
+        earliest = np.where(due, levels, last_level).min(axis=1)
+        level = np.where(level == last_level, earliest, level)
+        width = np.where(level == last_level, 1, 1 + steps[rows, level] // 2)
+        keys[levels != level[:, None]] = np.inf
+        best = np.argsort(keys, axis=1, kind="stable")[:, : width.max()]
+        taken = (np.take_along_axis(keys, best, axis=1) < np.inf) & (
+            np.arange(best.shape[1]) < width[:, None]
+        )
         row, rank = np.nonzero(taken)
         return row, best[row, rank]
 
@@ -133,36 +192,44 @@ class Search:
         self, rows: np.ndarray, columns: np.ndarray, cutoffs: np.ndarray, levels: np.ndarray
     ) -> None:
         """Take each pair through its level, or past its cutoff."""
+        mixed = (rows < self._references) != (columns < self._references)
+        mirrored, pairs = mixed | (not self._distance.directed), np.column_stack([columns, rows])
+        pairs[mirrored] = np.sort(pairs[mirrored], axis=1)
         # A pair that both of its shapes ask for is done once, to the higher cutoff.
-        pairs = np.sort(np.column_stack([rows, columns]), axis=1)
         order = np.argsort(-cutoffs, kind="stable")
-        chosen = order[np.unique(pairs[order] @ [self._lower.shape[1], 1], return_index=True)[1]]
-        pairs, cutoffs, levels = pairs[chosen], cutoffs[chosen], levels[chosen]
+        chosen = order[np.unique(pairs[order] @ [len(self._ids), 1], return_index=True)[1]]
+        rows, columns, pairs, mirrored, cutoffs, levels = (
+            array[chosen] for array in (rows, columns, pairs, mirrored, cutoffs, levels)
+        )
 
         def work(batch: tuple[np.ndarray, int]) -> tuple[np.ndarray, np.ndarray]:
             members, level = batch
             return members, self._distance.bounds(pairs[members], cutoffs[members], level)
 
-        bounds = np.empty((len(pairs), 2))
-        for members, found in self._workers.map(work, self._batches(levels)):
-            bounds[members] = found
+        found = np.empty((len(pairs), 2))
+        for members, bounds in self._workers.map(work, self._batches(levels)):
+            found[members] = bounds
+            self._tick()
 
-        lower = np.maximum(self._lower[*pairs.T], bounds[:, 0])
-        upper = np.minimum(self._upper[*pairs.T], bounds[:, 1])
+        lower, upper, before = self._bounds.read(rows, columns)
         # A pair that was cut short may yet be needed by another query, at the same level.
-        finished = (bounds[:, 0] <= cutoffs) | (levels == self._distance.last_level)
-        levels = np.where(finished, levels + 1, self._levels[*pairs.T])
-        mirrored = pairs[:, 1] < len(self._lower)
-        for table, values in ((self._lower, lower), (self._upper, upper), (self._levels, levels)):
-            table[*pairs.T] = values
-            table[*pairs[mirrored, ::-1].T] = values[mirrored]
+        finished = (found[:, 0] <= cutoffs) | (levels == self._distance.last_level)
+        known = (
+            np.maximum(lower, found[:, 0]),
+            np.minimum(upper, found[:, 1]),
+            np.where(finished, levels + 1, before),
+        )
+        self._bounds.write(rows, columns, known, cutoffs, mirrored)
 
     def _batches(self, levels: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
-        """Runs of pairs that are due for the same level, the dearest first."""
-        most = self._distance.batch_points // self._distance.blocks.counts.max()
+        """Runs of pairs that are due for the same level, the most expensive first."""
         for level in np.unique(levels)[::-1].tolist():
             members = np.flatnonzero(levels == level)
-            for share in self._workers.shares(
-                len(members), 1 if level == self._distance.last_level else most
-            ):
+            most = 1 if level == self._distance.last_level else self._batch
+            for share in self._workers.shares(len(members), most):
                 yield members[share], level
+
+
+def _least(values: np.ndarray, rank: int) -> np.ndarray:
+    """The `rank`th least of each row, counting from 1."""
+    return values.min(axis=1) if rank == 1 else np.partition(values, rank - 1, axis=1)[:, rank - 1]
