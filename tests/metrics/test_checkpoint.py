@@ -34,7 +34,7 @@ def job(monkeypatch, tmp_path, shapes):
 @pytest.mark.parametrize("protocol", ["exact", "pvd"])
 def test_a_killed_job_carries_on(job, protocol):
     whole, saves = job(protocol=protocol)
-    job(killed_after=saves - 2, protocol=protocol)
+    job(killed_after=saves - 1, protocol=protocol)
     resumed, further = job(protocol=protocol)
     assert further < saves / 2
     assert (resumed.cov_emd, resumed.nna_emd, resumed.nna_cd) == (whole.cov_emd, whole.nna_emd, whole.nna_cd)

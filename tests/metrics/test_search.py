@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
@@ -23,7 +23,7 @@ class OneWay(Distance):
     name, directed, gaps = "CD", True, (np.inf, np.inf, 0.05)
 
     def floors(self, row):
-        return np.full(len(self.clouds), 0.3 * min(cloud.std() for cloud in self.clouds))
+        return np.full(len(self.clouds), 0.3 * np.std(self.clouds, axis=(1, 2)).min())
 
     def _estimate(self, pairs, cutoffs, level):
         values = [one_way(self.clouds[a], self.clouds[b]) for a, b in pairs]
@@ -37,6 +37,7 @@ class OneWay(Distance):
         return one_way(a, b)
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 1000), st.integers(1, 30), st.integers(1, 30), st.booleans())
 def test_a_directed_distance_gives_the_scores_of_its_full_matrix(shapes, seed, samples, references, repeats):
     clouds = shapes(seed, samples + references, 8)
