@@ -1,7 +1,7 @@
 """Chamfer and earth mover's distances, as bounds that tighten level by level.
 
-Float32 kernels serve every level but the last. That one is solved exactly in float64, by SciPy or POT,
-and only near-ties, very tight tolerances and the EMD of unequally large clouds come to it.
+Float32 kernels serve every level but the last. That one is solved exactly in float64, and only
+near-ties, very tight tolerances and the EMD of unequally large clouds come to it.
 """
 
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ from pointdrift.metrics.inputs import Clouds
 from pointdrift.metrics.kernels.blocks import pack
 from pointdrift.metrics.kernels.chamfer import block_shares, chamfer_bounds
 from pointdrift.metrics.kernels.transport import emd_bounds
-from pointdrift.metrics.matching import exact_plan, nearest_points
+from pointdrift.metrics.matching import chamfer_matching, emd_matching
 from pointdrift.metrics.slices import profile, sliced_bounds
 from pointdrift.metrics.workers import Workers
 
@@ -21,8 +21,6 @@ from pointdrift.metrics.workers import Workers
 TIE = 1e-12
 #: An EMD takes memory, and more than time, in proportion to the square of this.
 MOST_EMD_POINTS = 20_000
-#: The limit on the product of two unequal point counts. POT takes about 50 bytes for each pair of points.
-MOST_UNEQUAL_PAIRS = 64_000_000
 _NO_PARTNERS = np.empty((0, 0), np.int64)
 
 
@@ -87,7 +85,7 @@ class Chamfer(Distance):
         return np.maximum(roots * [1 - rounding, 1 + rounding] + np.outer(error, [-1, 1]), 0) ** 2
 
     def _exact(self, a: np.ndarray, b: np.ndarray) -> float:
-        return sum(np.mean(nearest_points(x, y)[0] ** 2) for x, y in ((a, b), (b, a)))
+        return chamfer_matching(a, b).distance
 
 
 class EarthMover(Distance):
@@ -114,8 +112,7 @@ class EarthMover(Distance):
         return np.maximum(bounds * [1 - TIE / 2, 1 + TIE / 2] + np.outer(error, [-1, 1]), 0)
 
     def _exact(self, a: np.ndarray, b: np.ndarray) -> float:
-        rows, columns, mass = exact_plan(a, b)
-        return float(mass @ np.linalg.norm(a[rows] - b[columns], axis=1))
+        return emd_matching(a, b).distance
 
 
 DISTANCES: dict[str, type[Distance]] = {"cd": Chamfer, "emd": EarthMover}
@@ -125,16 +122,9 @@ def distance_named(name: str, *sets: Clouds) -> type[Distance]:
     """The distance of that name, if it can handle these clouds."""
     if (kind := DISTANCES.get(str(name).lower())) is None:
         raise InputError(f"There is no distance {name!r}. Choose from {', '.join(DISTANCES)}.")
-    if kind is EarthMover:
-        counts = sorted({len(cloud) for clouds in sets for cloud in clouds})
-        remedy = "Subsample the clouds, or ask for the distance cd alone."
-        if counts[-1] > MOST_EMD_POINTS:
-            raise InputError(
-                f"A cloud has {counts[-1]:,} points, and EMD takes up to {MOST_EMD_POINTS:,}. {remedy}"
-            )
-        if counts[1:] and counts[-1] * counts[-2] > MOST_UNEQUAL_PAIRS:
-            raise InputError(
-                f"Clouds have {counts[-2]:,} and {counts[-1]:,} points, and EMD takes unequal counts only up "
-                f"to a product of {MOST_UNEQUAL_PAIRS:,}. Subsample them to one count."
-            )
+    if kind is EarthMover and (most := max(len(cloud) for clouds in sets for cloud in clouds)) > MOST_EMD_POINTS:
+        raise InputError(
+            f"A cloud has {most:,} points, and EMD takes up to {MOST_EMD_POINTS:,}. "
+            "Subsample the clouds, or ask for the distance cd alone."
+        )
     return kind

@@ -1,4 +1,4 @@
-"""Distances between clouds, and scores for sets of them. docs/scoring.md has the definitions."""
+"""Scores for sets of clouds. docs/scoring.md has the definitions."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pointdrift.data.validation import as_cloud
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath
 from pointdrift.metrics.bounds import Bounds
@@ -16,7 +15,7 @@ from pointdrift.metrics.copying import copy_test
 from pointdrift.metrics.distances import Distance, EarthMover, distance_named
 from pointdrift.metrics.frames import frame_difference
 from pointdrift.metrics.inputs import Clouds, Mapped, as_sets, matched
-from pointdrift.metrics.neighbours import TOLERANCE, nearest, require_tolerance
+from pointdrift.metrics.neighbours import TOLERANCE, require_tolerance
 from pointdrift.metrics.occupancy import divergence
 from pointdrift.metrics.protocols import PROTOCOLS, protocol_named
 from pointdrift.metrics.scores import Scores
@@ -25,29 +24,6 @@ from pointdrift.metrics.soft import require_matchable, require_within_reach, sof
 from pointdrift.metrics.spacing import spacing_warnings
 from pointdrift.metrics.statistics import Neighbours, chance_accuracy, neighbours_in
 from pointdrift.metrics.workers import Workers
-
-
-def chamfer(a: Any, b: Any, *, tolerance: float = TOLERANCE) -> float:
-    """The mean squared distance from each point to the other cloud's nearest, summed over both directions.
-
-    `a` and `b` are (n, d) and (m, d) arrays or tensors, with d 2 or 3.
-    """
-    return _between(a, b, "cd", tolerance)
-
-
-def emd(a: Any, b: Any, *, tolerance: float = TOLERANCE) -> float:
-    """The least mean distance that moves one cloud onto the other, certified to a relative `tolerance`.
-
-    `a` and `b` are (n, d) and (m, d) arrays or tensors, with d 2 or 3; each has a total mass of 1.
-    """
-    return _between(a, b, "emd", tolerance)
-
-
-def _between(a: Any, b: Any, distance: str, tolerance: float) -> float:
-    a, b = as_cloud(a, "The first cloud"), as_cloud(b, "The second cloud")
-    if a.shape[1] != b.shape[1]:
-        raise InputError("One cloud is 2D and the other 3D. Give both in the same dimension.")
-    return nearest([a], [b], distance, threads=1, tolerance=tolerance)[1].item()
 
 
 def evaluate(

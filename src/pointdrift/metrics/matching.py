@@ -70,12 +70,3 @@ def _auction_plan(a: np.ndarray, b: np.ndarray, tolerance: float) -> Plan | None
     if not upper <= lower * (1 + tolerance):
         return None
     return Plan(orders[0][partners[0]], orders[1], np.full(len(a), 1 / len(a)))
-
-
-def nearest_points(points: np.ndarray, cloud: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    squares, rows = search_tree(build_tree(points, np.float64), build_tree(cloud, np.float64))
-    return np.sqrt(squares), rows
-
-
-def exact_plan(a: np.ndarray, b: np.ndarray) -> Plan:
-    return simplex_plan(a, b, 0)
