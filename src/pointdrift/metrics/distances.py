@@ -122,7 +122,10 @@ def distance_named(name: str, *sets: Clouds) -> type[Distance]:
     """The distance of that name, if it can handle these clouds."""
     if (kind := DISTANCES.get(str(name).lower())) is None:
         raise InputError(f"There is no distance {name!r}. Choose from {', '.join(DISTANCES)}.")
-    if kind is EarthMover and (most := max(len(cloud) for clouds in sets for cloud in clouds)) > MOST_EMD_POINTS:
+    if (
+        kind is EarthMover
+        and (most := max(len(cloud) for clouds in sets for cloud in clouds)) > MOST_EMD_POINTS
+    ):
         raise InputError(
             f"A cloud has {most:,} points, and EMD takes up to {MOST_EMD_POINTS:,}. "
             "Subsample the clouds, or ask for the distance cd alone."
