@@ -1,4 +1,7 @@
-"""Training and sampling on a GPU, against a plain float32 eager loop over the same model and loss."""
+"""Training and sampling on a GPU, against a plain float32 eager loop over the same model and loss.
+
+Soft matching on a GPU is set against the same dense form on one core.
+"""
 
 import sys
 import tempfile
@@ -12,6 +15,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+import pointdrift
+from benchmarks import soft
 from benchmarks.harness import Result
 from pointdrift.diffusion.process import to_noise
 from pointdrift.diffusion.samplers import ancestral
@@ -36,6 +41,7 @@ def run(data: Path) -> Iterator[Result]:
         return
     for variant, steps in STEPS.items():
         yield from compare(torch.device("cuda"), variant, "full", steps, shapes=64, points=2048)
+    yield compare_soft_matching(torch.device("cuda"), shapes=32, points=2048)
 
 
 def compare(
@@ -65,6 +71,19 @@ def compare(
     with fused(model, lambda: sample(model, shapes, points, 0)):
         ours = wall_seconds(lambda shapes: sample(model, shapes, points, 0), shapes, 1)
     yield Result(f"Sample {shapes} shapes of {points:,} points, {name}, {device.type}", PEER, ours, theirs, 2)
+
+
+def compare_soft_matching(device: torch.device, shapes: int, points: int) -> Result:
+    """The cost depends on how soon points fill up, so the clouds are unlike boxes of the usual size."""
+    random = np.random.default_rng(0)
+    clouds = random.uniform(-0.5, 0.5, (2, shapes, points, 3)) * random.uniform(0.1, 0.6, (2, shapes, 1, 3))
+
+    def scoring(shapes: int) -> None:
+        pointdrift.evaluate(*clouds[:, :shapes], "emd", protocol="pvd", device=device)
+
+    work = f"All `pvd` EMD scores, {shapes} against {shapes} shapes of {points:,} points, {device.type}"
+    theirs = soft.dense_seconds(*clouds, "pvd")
+    return Result(work, f"{soft.PEER}, one core", wall_seconds(scoring, shapes, 2), theirs)
 
 
 def wall_seconds(work: Callable[[int], object], amount: int, warm_up: int) -> float:

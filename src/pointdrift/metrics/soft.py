@@ -12,16 +12,12 @@ from pointdrift.errors import InputError
 from pointdrift.metrics.checkpoint import Checkpoint
 from pointdrift.metrics.frames import typical_radius
 from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.kernels.soft import GUARD, LEAST_EXPONENT, MOST_FREE, SHARPNESS
 from pointdrift.metrics.workers import Workers
 from pointdrift.runtime.progress import progress
 
-_GUARD = 1e-9
-#: Mass that no level moves is free, as published, until moving it would add more than this share to the cost.
-_MOST_FREE = 0.05
 #: In larger shapes, the levels leave much of the mass unmoved even between two real ones.
 _MOST_RADIUS = 2.5
-#: exp of this is nothing beside the guard, and lower values would make slow, subnormal numbers.
-_LEAST_EXPONENT = -50.0
 #: How many point-to-point distances a batch holds: a CPU wants them in its cache, a GPU wants many.
 _BATCH_ON_CPU, _BATCH_ON_GPU = 2**18, 2**27
 
@@ -42,17 +38,17 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
         squares += (b[:, :, None, axis] - a[:, None, :, axis]) ** 2
     supply, demand = xp.ones_like(a[:, :, :1]), xp.ones_like(b[:, :, :1])
     cost = xp.zeros_like(a[:, 0, 0])
-    zero, one, least = (xp.asarray(x, dtype=a.dtype, device=device(a)) for x in (0, 1, _LEAST_EXPONENT))
-    for sharpness in [4.0**j for j in range(7, -2, -1)] + [0.0]:
+    zero, one, least = (xp.asarray(x, dtype=a.dtype, device=device(a)) for x in (0, 1, LEAST_EXPONENT))
+    for sharpness in SHARPNESS:
         kernel = xp.exp(xp.maximum(squares * -sharpness, least))
-        offers = supply / (kernel.mT @ demand + _GUARD)
+        offers = supply / (kernel.mT @ demand + GUARD)
         offered = (kernel @ offers) * demand
-        accepted = xp.minimum(demand / (offered + _GUARD), one) * demand
+        accepted = xp.minimum(demand / (offered + GUARD), one) * demand
         supply = xp.maximum(supply - offers * (kernel.mT @ accepted), zero)
         demand = xp.maximum(demand - offered, zero)
         kernel *= squares if squared else xp.sqrt(squares)
         added = xp.sum(accepted * (kernel @ offers), axis=(1, 2))
-        cost += added if sharpness or squared else xp.where(added > _MOST_FREE * cost, added, zero)
+        cost += added if sharpness or squared else xp.where(added > MOST_FREE * cost, added, zero)
 
         # Points of B that are full take no further part, and soon most are.
         if (left := int(xp.max(xp.sum(demand > 0, axis=1)))) == 0:
