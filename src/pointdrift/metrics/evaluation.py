@@ -22,6 +22,7 @@ from pointdrift.metrics.scores import Scores
 from pointdrift.metrics.search import Search, fingerprint, require_searchable
 from pointdrift.metrics.soft import require_matchable, require_within_reach, soft_matrix
 from pointdrift.metrics.spacing import spacing_warnings
+from pointdrift.metrics.soft_distances import SoftMatching, SquaredSoftMatching
 from pointdrift.metrics.statistics import Neighbours, chance_accuracy, neighbours_in
 from pointdrift.metrics.workers import Workers
 
@@ -128,7 +129,11 @@ class _Scorer:
 
     def _kind(self, kind: type[Distance]) -> type[Distance] | None:
         """What the protocol puts in a distance's place; None for the whole matrix of soft matching."""
-        return None if kind is EarthMover and PROTOCOLS[self.protocol].emd != "exact" else kind
+        if kind is not EarthMover or (emd := PROTOCOLS[self.protocol].emd) == "exact":
+            return kind
+        if self.device is not None:
+            return None
+        return SquaredSoftMatching if emd == "soft squared" else SoftMatching
 
     def _neighbours(self, kind: type[Distance], samples: Clouds, bounds: Bounds, what: str) -> Neighbours:
         """Ask three questions of one set of bounds, so that each gains from the work on the others."""
