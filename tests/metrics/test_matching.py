@@ -101,3 +101,8 @@ def test_two_clusters_far_apart_are_each_solved_exactly(oracle, shapes, count):
     (a, c), (b, d) = shapes(1, 2, count) * [0, 1, 1], shapes(2, 2, 150) * [0, 1, 1]
     expected, far = (oracle.emd(a, b) + oracle.emd(c, d)) / 2, np.array([1e30, 0, 0])
     assert emd(np.r_[a, c + far], np.r_[b, d + far], tolerance=0) == pytest.approx(expected, **EXACT)
+
+
+def test_emd_holds_where_squares_underflow(oracle, shapes):
+    a, b = shapes(3, 2, 60)
+    assert emd(a[:40] * 1e-200, b * 1e-200) == pytest.approx(oracle.emd(a[:40], b) * 1e-200, rel=1e-4, abs=0)

@@ -1,6 +1,8 @@
 """Batches, gradients and paired scores."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -44,6 +46,14 @@ def test_one_cloud_gives_a_scalar_and_a_perfect_match_no_nan(shapes, name):
     assert loss.shape == () and loss == 0 and not x.grad.any()
     with torch.no_grad():
         assert isinstance(DISTANCES[name](x, x), float)
+
+
+def test_numpy_callers_load_no_torch():
+    program = (
+        "import sys, numpy as np, pointdrift as p; a = np.random.default_rng(0).random((2, 9, 3)); "
+        "p.chamfer(a, a + 1), p.emd(a, a + 1), p.emd(a, a[:, :5]); sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_what_cannot_be_paired_or_solved_is_refused(shapes):
