@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -29,5 +30,21 @@ def cli():
     def run(*arguments, **options):
         command = [Path(sys.executable).with_name("pointdrift"), *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, **options)
+
+    return run
+
+
+@pytest.fixture
+def pdflatex(tmp_path):
+    """Compile some LaTeX with the packages that our tables ask for."""
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+
+    def run(body):
+        preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,graphicx}"
+        (tmp_path / "a.tex").write_text(f"{preamble}\\begin{{document}}\n{body}\n\\end{{document}}", "utf-8")
+        command = ["pdflatex", "-halt-on-error", "a.tex"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+        assert done.returncode == 0, done.stdout[-2000:]
 
     return run

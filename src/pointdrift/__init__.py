@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from pointdrift.api.model import Model, load
     from pointdrift.api.pictures import render
     from pointdrift.api.reading import read
-    from pointdrift.api.scoring import chamfer, emd, evaluate, evaluate_pairs
+    from pointdrift.api.scoring import chamfer, emd, evaluate, evaluate_many, evaluate_pairs
     from pointdrift.api.training import train
     from pointdrift.errors import InputError
     from pointdrift.metrics.scores import Scores
+    from pointdrift.report.scores import score_table
 
 __all__ = [
     "InputError",
@@ -21,11 +22,13 @@ __all__ = [
     "chamfer",
     "emd",
     "evaluate",
+    "evaluate_many",
     "evaluate_pairs",
     "inspect",
     "load",
     "read",
     "render",
+    "score_table",
     "train",
 ]
 # Each is loaded on first use, as torch, numba and Mitsuba are slow to import.
@@ -34,10 +37,11 @@ _MODULES = {
     "api.model": ["Model", "load"],
     "api.pictures": ["render"],
     "api.reading": ["read"],
-    "api.scoring": ["chamfer", "emd", "evaluate", "evaluate_pairs"],
+    "api.scoring": ["chamfer", "emd", "evaluate", "evaluate_many", "evaluate_pairs"],
     "api.training": ["train"],
     "errors": ["InputError"],
     "metrics.scores": ["Scores"],
+    "report.scores": ["score_table"],
 }
 
 

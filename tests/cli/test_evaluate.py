@@ -107,3 +107,14 @@ def test_a_checkpoint_never_replaces_a_model(cli, clouds, tmp_path):
     done = cli("evaluate", "samples.npy", "reference.npy", "--checkpoint", model, cwd=tmp_path)
     assert (done.returncode, model.read_bytes()) == (2, b"weights")
     assert "model.safetensors exists, and is not a checkpoint" in done.stderr
+
+
+def test_several_models_share_one_table(cli, clouds, tmp_path):
+    sets = "samples.npy", "train.npy", "reference.npy", "--distance", "cd"
+    found = json.loads(cli("evaluate", *sets, "--json", cwd=tmp_path).stdout)
+    assert list(found) == ["samples", "train"]
+    for name, scores in found.items():
+        alone = evaluate(clouds[name], clouds["reference"], "cd")
+        assert (scores["nna_cd"], scores["mmd_cd"]) == pytest.approx((alone.nna_cd, alone.mmd_cd), rel=1e-4)
+    table = cli("evaluate", *sets, "--format", "LaTeX", "--name", "A_1", "--name", "B", cwd=tmp_path).stdout
+    assert r"{}A\_1 & " in table and table.endswith("\\end{table}\n")

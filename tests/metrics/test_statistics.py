@@ -27,3 +27,10 @@ def test_intervals_cover_at_about_their_stated_rate(case):
 
 def test_chance_level_of_unequal_sets():
     assert draws(15, 45, 4, 0)[:, 1, 0].mean() == pytest.approx(chance_accuracy(15, 45), abs=0.01)
+
+
+def test_the_halves_of_1_nna_show_a_collapse():
+    places = np.array([[0.0], [0.01], [0.02], [-1], [1], [1.5]])  # Three samples, and three references.
+    matrix = cdist(places, places) + np.diag(np.full(6, np.inf))
+    fields = neighbours_in(matrix, 3).fields("cd")
+    assert [fields[f"nna_cd{half}"] for half in ("_samples", "_references", "")] == [1, 2 / 3, 5 / 6]

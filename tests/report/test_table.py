@@ -1,9 +1,6 @@
 import csv
-import shutil
-import subprocess
 
 import pandas as pd
-import pytest
 
 from pointdrift.report.table import Block, latex, markdown, save_table
 
@@ -25,20 +22,11 @@ def test_markdown_keeps_text_as_text():
     assert {line.replace(r"\|", "").count("|") for line in text.splitlines() if line.startswith("|")} == {3}
 
 
-def test_latex_compiles_with_any_names(tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
-    preamble = (
-        r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,graphicx}\begin{document}"
-    )
+def test_latex_compiles_with_any_names(pdflatex):
     scripts = [
         " ".join(map(chr, range(start, start + 256))) for start in (0, 256, 512, 768, 1024, 8192, 8704)
     ]
-    (tmp_path / "a.tex").write_text(f"{preamble}\n{latex([BLOCK], [*NAMES, *scripts])}\\end{{document}}")
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, errors="replace"
-    )
-    assert done.returncode == 0, done.stdout[-2000:]
+    pdflatex(latex([BLOCK], [*NAMES, *scripts]))
 
 
 def test_latex_spells_greek_out_and_hides_no_character():

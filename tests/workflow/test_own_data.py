@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from html import escape, unescape
@@ -96,9 +95,7 @@ def test_each_name_is_drawn_as_it_is_written(results, name):
         assert escape(name) in drawing and "Oblique" not in drawing
 
 
-def test_the_tables_compile(results, tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
+def test_the_tables_compile(results, pdflatex):
     tables = "".join(file.read_text(encoding="utf-8") for file in results.glob("tables/*.tex"))
     for name in [
         "my data (v2)",
@@ -107,10 +104,7 @@ def test_the_tables_compile(results, tmp_path):
         r"\textless{}b\textgreater{}x\textless{}/b\textgreater{}",
     ]:
         assert name in tables
-    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,graphicx}"
-    (tmp_path / "all.tex").write_text(f"{preamble}\\begin{{document}}\n{tables}\\end{{document}}", "utf-8")
-    done = subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True)
-    assert done.returncode == 0, done.stdout[-2000:]
+    pdflatex(tables)
 
 
 def test_the_page_shows_names_as_text_and_links_to_their_files(results):

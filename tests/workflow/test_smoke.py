@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -39,16 +38,8 @@ def test_each_table_is_written_in_three_formats(results, name):
         assert (BUILTIN in stem.with_suffix(suffix).read_text()) == (name != "injected_metrics")
 
 
-def test_the_tables_compile(results, tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
-    inputs = "".join(rf"\input{{{results / 'tables' / name}}}" for name in TABLES)
-    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,graphicx}"
-    (tmp_path / "all.tex").write_text(rf"{preamble}\begin{{document}}{inputs}\end{{document}}")
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout[-2000:]
+def test_the_tables_compile(results, pdflatex):
+    pdflatex("".join(rf"\input{{{results / 'tables' / name}}}" for name in TABLES))
 
 
 def test_stored_files_have_their_columns(results):

@@ -1,12 +1,14 @@
-"""`pointdrift.evaluate`, `evaluate_pairs`, `chamfer` and `emd`. docs/scoring.md has the definitions."""
+"""The functions that score clouds. docs/scoring.md has the definitions."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pointdrift.data.readers.cloudsets import as_cloud_set, is_path, read_samples
+from pointdrift.data.subsets import drawn, reference_points
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath
 from pointdrift.metrics import evaluation
@@ -19,6 +21,7 @@ from pointdrift.metrics.pairs import (
     pair_distances,
     surface_errors,
 )
+from pointdrift.metrics.protocols import protocol_named
 from pointdrift.metrics.scores import Scores
 
 if TYPE_CHECKING:
@@ -128,30 +131,14 @@ def evaluate_pairs(
 
 
 def evaluate(
-    samples: Any,
-    reference: Any,
-    distances: str | Iterable[str] = ("cd", "emd"),
-    *,
-    protocol: str = "exact",
-    train: Any = None,
-    threads: int | None = None,
-    tolerance: float = TOLERANCE,
-    device: Any = None,
-    checkpoint: StrPath | None = None,
-    normalised: bool | None = None,
+    samples: Any, reference: Any, distances: str | Iterable[str] = ("cd", "emd"), **options: Any
 ) -> Scores:
     """Score generated clouds against real ones: MMD, COV and 1-NNA under each distance, and JSD.
 
     Args:
         samples, reference: (shapes, points, 2|3) arrays or tensors, lists of clouds of any sizes, or paths.
         distances: of "cd" and "emd".
-        protocol: "exact", or "pointflow", "pvd" or "dpm" to compare with published tables.
-        train: the training shapes, for the scores that they get and for the copy test.
-        threads: all the cores that this process may use, by default. Scores do not depend on it.
-        tolerance: the relative error allowed in MMD. COV and 1-NNA are exact whatever it is.
-        device: a torch device for soft matching, which otherwise runs on NumPy.
-        checkpoint: a file to save work in every minute, and to resume from. It is removed at the end.
-        normalised: with references in LION's format, whether the samples are normalised as LION's own are.
+        options: those of `evaluate_many`, such as `protocol`, `train` and `points`.
 
     Example:
         >>> chairs = pointdrift.read("chairs/")
@@ -159,15 +146,63 @@ def evaluate(
         >>> 0 <= scores.nna_cd <= 1
         True
     """
-    given = {"samples": samples, "reference": reference, "train": train}
-    if is_path(samples) or is_path(reference):
-        real = as_cloud_set(reference, "reference")
-        samples, reference = read_samples(samples, real, normalised).clouds, real.clouds
-    elif normalised:
-        raise InputError(
-            "normalised is for references in LION's file, which holds their mean and std. Give its path."
-        )
-    train = as_cloud_set(train, "train").clouds if is_path(train) else train
+    return evaluate_many({"samples": samples}, reference, distances, **options)["samples"]
+
+
+def evaluate_many(
+    samples: Mapping[str, Any],
+    reference: Any,
+    distances: str | Iterable[str] = ("cd", "emd"),
+    *,
+    protocol: str = "exact",
+    train: Any = None,
+    points: int | None = None,
+    convention: str | None = None,
+    threads: int | None = None,
+    tolerance: float = TOLERANCE,
+    device: Any = None,
+    checkpoint: StrPath | None = None,
+    normalised: bool | None = None,
+) -> dict[str, Scores]:
+    """Score several models against the same references, whose own share of the work is done once.
+
+    Args:
+        samples: each model's clouds by its name.
+        reference, distances: as for `evaluate`.
+        protocol: "exact", or "pointflow", "pvd", "dpm" or "lion-boxed" to compare with published tables.
+        train: the training shapes, for the scores that they get and for the copy test.
+        points: score so many points of each shape: the published ones of PC15k, or else a seeded draw.
+        convention: with `points`, which of PC15k's: "pointflow" (from 10,000), "lion" (from 0) or "random".
+        threads: all the cores that this process may use, by default. Scores do not depend on it.
+        tolerance: the relative error allowed in MMD. COV and 1-NNA are exact whatever it is.
+        device: a torch device for soft matching, which otherwise runs on the CPU without torch.
+        checkpoint: a file to save work in every minute, and to resume from. It is removed at the end.
+        normalised: with references in LION's format, whether the samples are normalised as LION's own are.
+
+    Example:
+        >>> chairs = pointdrift.read("chairs/")
+        >>> list(pointdrift.evaluate_many({"A": chairs[:3], "B": chairs[3:6]}, chairs[6:], "cd"))
+        ['A', 'B']
+    """
+    usual = protocol_named(protocol).convention
+    if not isinstance(samples, Mapping):
+        raise InputError('samples must give each set a name, as in {"A": "a.npy", "B": "b.npy"}.')
+    if convention and points is None:
+        raise InputError("--convention says which points --points takes. Add --points, such as 2048.")
+    given = [*samples.items(), ("reference", reference), ("train", train)]
+    mesh_points = max(points or 0, 2048)
+    real = as_cloud_set(reference, "reference", mesh_points)
+    made = {
+        name: read_samples(as_cloud_set(clouds, name, mesh_points, scans=False), real, normalised)
+        for name, clouds in samples.items()
+    }
+    known = None if train is None else as_cloud_set(train, "train", mesh_points)
+    sets, references, choice = {name: shapes.clouds for name, shapes in made.items()}, real.clouds, None
+    train = known and known.clouds
+    if points is not None:
+        references, choice = reference_points(real, points, convention and convention.lower(), usual)
+        sets = {name: drawn(shapes, points, seed=1) for name, shapes in made.items()}
+        train = known and drawn(known, points, seed=2)
     options: dict[str, Any] = {
         "threads": threads,
         "tolerance": tolerance,
@@ -175,8 +210,11 @@ def evaluate(
         "checkpoint": checkpoint,
     }
     try:
-        return evaluation.evaluate(samples, reference, distances, protocol=protocol, train=train, **options)
+        scores = evaluation.evaluate_many(
+            sets, references, distances, protocol=protocol, train=train, **options
+        )
     except InputError as error:
-        if files := "; ".join(f"{name}: {path}" for name, path in given.items() if is_path(path)):
+        if files := "; ".join(f"{name}: {path}" for name, path in given if is_path(path)):
             raise InputError(f"{error} ({files})") from error
         raise
+    return {name: replace(one, point_choice=choice) for name, one in scores.items()}

@@ -3,11 +3,14 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from pointdrift.cli.options import labelled
 from pointdrift.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,14 +22,27 @@ _FORMATS = "a .npy, .npz, .pt, HDF5 or Parquet file, FILE::KEY for one of its ar
 
 
 def evaluate(
-    samples: Annotated[Path, Argument(help=f"Generated clouds: {_FORMATS}.")],
+    samples: Annotated[list[Path], Argument(help=f"Generated clouds, one set for each model: {_FORMATS}.")],
     reference: Annotated[Path, Argument(help="Real clouds that the model was not trained on.")],
     distance: Annotated[list[str] | None, Option(metavar="cd|emd", help="Both, by default.")] = None,
     protocol: Annotated[
-        str, Option(metavar="NAME", help="exact; or pointflow, pvd or dpm, as in published tables.")
+        str,
+        Option(metavar="NAME", help="exact; or pointflow, pvd, dpm or lion-boxed, as in published tables."),
     ] = "exact",
     train: Annotated[
         Path | None, Option(help="Training clouds: adds their scores and a test for copies.")
+    ] = None,
+    points: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="Score N points of each shape: PC15k's published ones, or else a seeded draw."
+        ),
+    ] = None,
+    convention: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="Which of PC15k's points: pointflow (from 10,000), lion (from 0) or random."
+        ),
     ] = None,
     normalised: Annotated[
         bool | None,
@@ -40,6 +56,19 @@ def evaluate(
     device: Annotated[str | None, Option(help="A torch device, such as cuda, for soft matching.")] = None,
     checkpoint: Annotated[Path | None, Option(help="A file to save work in, and to resume from.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object, with unscaled scores.")] = False,
+    table: Annotated[
+        str | None,
+        Option("--format", metavar="markdown|latex|csv", help="Print a table with a row for each model."),
+    ] = None,
+    name: Annotated[
+        list[str] | None,
+        Option(help="A model's name in the table, once for each. The file's name by default."),
+    ] = None,
+    intervals: Annotated[bool, Option("--intervals", help="Show 95% intervals in the table.")] = False,
+    published: Annotated[
+        str | None,
+        Option(metavar="airplane|chair|car", help="Add the rows that papers print under this protocol."),
+    ] = None,
     paired: Annotated[
         bool,
         Option(
@@ -56,37 +85,64 @@ def evaluate(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Scoring has threads of its own.
     from pointdrift.api import scoring
 
-    try:
-        if paired:
-            if train or device or checkpoint or normalised is not None or protocol.lower() != "exact":
-                raise InputError("--paired takes only --distance, --threshold, --threads and --tolerance.")
-            errors = scoring.evaluate_pairs(
-                samples,
-                reference,
-                distance or ("cd", "emd"),
-                threshold=threshold,
-                threads=threads,
-                tolerance=tolerance,
+    protocol, distances = protocol.lower(), distance or ("cd", "emd")
+    is_table = bool(table or name or intervals or published or len(samples) > 1)
+    options: dict[str, Any] = {"threads": threads, "tolerance": tolerance}
+    for_sets: dict[str, Any] = {
+        "train": train,
+        "points": points,
+        "convention": convention,
+        "normalised": normalised,
+    }
+    for_sets |= {"device": device, "checkpoint": checkpoint}
+    if paired:
+        if is_table or protocol != "exact" or any(value is not None for value in for_sets.values()):
+            raise InputError(
+                "--paired takes only one set of samples, --distance, --threshold, --threads and --tolerance."
             )
-            means = {"pairs": len(errors), **errors.mean().to_dict()}
-            print(json.dumps(means) if as_json else _describe_pairs(errors, threshold))
-            return
-        scores = scoring.evaluate(
-            samples,
-            reference,
-            distance or ("cd", "emd"),
-            protocol=protocol.lower(),
-            train=train,
-            threads=threads,
-            tolerance=tolerance,
-            device=device,
-            checkpoint=checkpoint,
-            normalised=normalised,
+        with _interruptible():
+            errors = scoring.evaluate_pairs(samples[0], reference, distances, threshold=threshold, **options)
+        means = {"pairs": len(errors), **errors.mean().to_dict()}
+        print(json.dumps(means) if as_json else _describe_pairs(errors, threshold))
+        return
+    if as_json and (table or intervals or published):
+        raise InputError("--format, --intervals and --published are for a table. Leave out them or --json.")
+    sets, table = (
+        _named(samples, name) if is_table else {"samples": samples[0]},
+        (table or "markdown").lower(),
+    )
+    if is_table and not as_json:
+        from pointdrift.report.scores import require_layout, score_table
+
+        require_layout(table, published, protocol)
+    with _interruptible():
+        scores = scoring.evaluate_many(sets, reference, distances, protocol=protocol, **for_sets, **options)
+    if not is_table:
+        print(json.dumps(scores["samples"].as_dict()) if as_json else describe(scores["samples"]))
+    elif as_json:
+        print(json.dumps({model: one.as_dict() for model, one in scores.items()}))
+    else:
+        print(score_table(scores, table, intervals=intervals, published=published))
+
+
+def _named(paths: list[Path], names: list[str] | None) -> dict[str, Path]:
+    if not names:
+        stems = {path.absolute().stem: path for path in paths if "::" not in str(path)}
+        return stems if len(stems) == len(paths) else labelled(paths)
+    if not len(names) == len(set(names)) == len(paths):
+        raise InputError(
+            f"Give --name once for each of the {len(paths)} sets of samples, each a different one."
         )
+    return dict(zip(names, paths, strict=True))
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    try:
+        yield
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr, flush=True)
         os._exit(130)  # An ordinary exit would wait for the solvers that are running.
-    print(json.dumps(scores.as_dict()) if as_json else describe(scores))
 
 
 def describe(scores: "Scores") -> str:
@@ -105,10 +161,14 @@ def describe(scores: "Scores") -> str:
             cells = [_cell(column, field, scale) for column in columns.values()]
             unit = f"x {scale}" if better == "lower" else "%"
             rows.append([f"{label} {unit}", *cells, better or f"near {100 * scores.nna_chance:.1f}"])
+            for half in () if better else ("samples", "references"):
+                shares = (100 * getattr(column, f"{field}_{half}") for column in columns.values())
+                rows.append([f"- of the {half}", *(f"{share:.1f}" for share in shares), ""])
     rows.append(["JSD", *(_cell(column, "jsd", 1) for column in columns.values()), "lower"])
     lines = [
         f"Samples: {scores.samples}. References: {scores.references}.",
         f"Protocol: {scores.protocol} ({PROTOCOLS[scores.protocol].summary}).",
+        *filter(None, [scores.point_choice]),
         "",
         tabulate(rows, ["Score", *columns, "Better"], disable_numparse=True),
         "",

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from tabulate import tabulate
 
 from pointdrift.files import StrPath, write_text
 
+_NEEDS = r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx}."
+
 
 @dataclass(frozen=True)
 class Block:
@@ -19,6 +22,12 @@ class Block:
 
     title: str
     cells: pd.DataFrame
+    #: In LaTeX, a heading that is named here is set as a shared heading and one of its own beneath it.
+    groups: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    #: The row and the heading of each bold cell.
+    bold: Collection[tuple[int, str]] = ()
+    #: The title of each later part of the table, by its first row.
+    parts: Mapping[int, str] = field(default_factory=dict)
 
 
 def save_table(
@@ -48,7 +57,9 @@ def _csv_cell(cell: Any) -> Any:
 def markdown(blocks: Sequence[Block], notes: Sequence[str]) -> str:
     parts = []
     for block in blocks:
-        header, *rows = ([_markdown_text(cell) for cell in row] for row in _rows(block))
+        header, *rows = _rows(block, _markdown_text, "**{}**")
+        for row, title in sorted(block.parts.items(), reverse=True):
+            rows.insert(row, [f"*{_markdown_text(title)}*"])
         parts += [
             f"**{_markdown_text(block.title)}**",
             tabulate(rows, header, "github", disable_numparse=True),
@@ -57,27 +68,66 @@ def markdown(blocks: Sequence[Block], notes: Sequence[str]) -> str:
 
 
 def latex(blocks: Sequence[Block], notes: Sequence[str]) -> str:
-    """A fragment to \\input, shrunk to the line's width where it is wider."""
-    lines = [r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx}."]
+    """A fragment to \\input."""
+    lines = [_NEEDS]
     for block in blocks:
-        rows = _rows(block)
-        longest = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        layout = "".join("p{6cm}" if length > 45 else "l" for length in longest)
-        header, *body = ("{}" + " & ".join(map(_latex_text, row)) + r" \\" for row in rows)
+        title = _latex_text(block.title)
         lines += [
-            rf"\par\medskip\noindent\textbf{{{_latex_text(block.title)}}}\par\nobreak\smallskip\noindent",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{layout}}}",
-            *[r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}}"],
+            rf"\par\medskip\noindent\textbf{{{title}}}\par\nobreak\smallskip\noindent",
+            *_tabular(block),
         ]
     lines += [rf"\par\smallskip\noindent{{\footnotesize {_latex_text(note)}\par}}" for note in notes]
     return "\n".join(lines) + "\n"
 
 
-def _rows(block: Block) -> list[list[str]]:
+def latex_float(block: Block, notes: Sequence[str]) -> str:
+    """A numbered table to paste into a paper, with the title and the notes as its caption."""
+    caption = "\n  ".join(map(_latex_text, [block.title, *notes]))
+    opening = [_NEEDS, r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", r"\smallskip"]
+    return "\n".join([*opening, *_tabular(block), r"\end{table}"]) + "\n"
+
+
+def _tabular(block: Block) -> list[str]:
+    """It is shrunk to the line's width where it is wider."""
+    longest = [max(map(len, column)) for column in zip(*_rows(block, str, "{}"), strict=True)]
+    layout = "".join(
+        "c" if name in block.groups else "p{6cm}" if length > 45 else "l"
+        for name, length in zip(block.cells, longest, strict=True)
+    )
+    body = [_line(row) for row in _rows(block, _latex_text, r"\textbf{{{}}}")[1:]]
+    for row, title in sorted(block.parts.items(), reverse=True):
+        body.insert(row, rf"\midrule \multicolumn{{{len(longest)}}}{{l}}{{\emph{{{_latex_text(title)}}}}} \\")
     return [
-        [" ".join(str(cell).split()) for cell in row] for row in [block.cells.columns, *block.cells.values]
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{layout}}}",
+        *[r"\toprule", *_header(block), r"\midrule", *body, r"\bottomrule", r"\end{tabular}}"],
     ]
+
+
+def _header(block: Block) -> list[str]:
+    shared, own = zip(*(block.groups.get(name, ("", str(name))) for name in block.cells), strict=True)
+    spans, rules, start = [], "", 1
+    for heading, columns in groupby(shared):
+        width = len(list(columns))
+        spans.append(rf"\multicolumn{{{width}}}{{c}}{{{_latex_text(heading)}}}")
+        rules += rf"\cmidrule(lr){{{start}-{start + width - 1}}}" if heading else ""
+        start += width
+    return [*([" & ".join(spans) + r" \\", rules] if rules else []), _line(map(_latex_text, own))]
+
+
+def _line(cells: Iterable[str]) -> str:
+    return "{}" + " & ".join(cells) + r" \\"  # The braces keep a leading [ or * from being an option.
+
+
+def _rows(block: Block, escaped: Callable[[str], str], bold: str) -> list[list[str]]:
+    """The headings, and then each row."""
+    rows = [
+        [escaped(" ".join(str(cell).split())) for cell in row] for row in [block.cells, *block.cells.values]
+    ]
+    for row, heading in block.bold:
+        column = list(block.cells).index(heading)
+        rows[row + 1][column] = bold.format(rows[row + 1][column])
+    return rows
 
 
 def _markdown_text(text: str) -> str:

@@ -10,7 +10,7 @@ from pointdrift.files import StrPath
 from pointdrift.metrics.copying import copy_test
 from pointdrift.metrics.evaluation import evaluate
 from pointdrift.metrics.protocols import protocol_named
-from pointdrift.metrics.scores import SCALES, SCORES
+from pointdrift.metrics.scores import SCALES
 
 
 def require_comparable(path: StrPath, clouds: Sequence[np.ndarray], references: np.ndarray) -> None:
@@ -30,15 +30,8 @@ def score_row(
     copies = copy_test(
         normalise(samples), normalise(list(train)), normalise(list(references)), options.get("threads")
     )
-    scores = evaluate(samples, references, SCALES, protocol=protocol, **options).as_dict()
-    row = {name: scores[name] for name in ("protocol", "samples", "references")} | {
-        "points": references.shape[1]
-    }
-    for name in (*SCORES, "nna_chance", "jsd"):
-        row[name] = scores[name]
-        if interval := scores.get(f"{name}_interval"):
-            row[f"{name}_low"], row[f"{name}_high"] = interval
+    scores = evaluate(samples, references, SCALES, protocol=protocol, **options)
+    row = scores.as_row() | {"points": references.shape[1], "jsd": scores.jsd}
     row |= {name: value for name, value in copies.items() if name != "copying"}
-    row["warnings"] = "\n".join(scores["warnings"])
     # NaN keeps a column's type the same in every file.
     return {name: np.nan if value is None else value for name, value in row.items()}

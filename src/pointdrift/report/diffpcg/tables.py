@@ -6,22 +6,20 @@ from typing import Any
 import pandas as pd
 
 from pointdrift.files import StrPath
-from pointdrift.metrics.scores import SCORES
 from pointdrift.report.diffpcg.labels import METHODS, PRIORS, distinct, provenance
 from pointdrift.report.diffpcg.stored import measured, printed
+from pointdrift.report.scores import (
+    BOLD_NOTE,
+    SCALES_NOTE,
+    SCORE_COLUMNS,
+    Columns,
+    Row,
+    mean_cells,
+    score_block,
+)
 from pointdrift.report.table import Block, save_table
 
 Paths = Iterable[StrPath]
-#: Column: heading, scale and format.
-Columns = Mapping[str, tuple[str, float, str]]
-_ARROWS = {"lower": " ↓", "higher": " ↑", "": ""}
-_SCORES: Columns = {
-    **{
-        name: (label + _ARROWS[better], scale, "#.4g" if better == "lower" else ".1f")
-        for name, (label, scale, better) in SCORES.items()
-    },
-    "jsd": ("JSD ↓", 1e2, ".2f"),
-}
 _COSTS: Columns = {
     "train_seconds": ("Training, s", 1, ".0f"),
     "sample_seconds": ("Sampling, s per shape", 1, ".2g"),
@@ -35,23 +33,12 @@ _ERRORS: Columns = {
     "nearer_than_training": ("Nearer than training set, %", 100, ".0f"),
 }
 _HEADINGS = {
-    **{name: column[0] for name, column in {**_SCORES, **_ERRORS}.items()},
+    **{name: column[0] for name, column in {**SCORE_COLUMNS, **_ERRORS}.items()},
     "category": "Category",
     "method": "Model",
     "modelnet10": "ModelNet10",
     "modelnet40": "ModelNet40",
 }
-
-
-def _cells(rows: pd.DataFrame, columns: Columns) -> dict[str, str]:
-    """The mean of each column, with the standard deviation where there are several rows."""
-    cells = {}
-    rows = rows.reindex(columns=list(columns))  # Scores that an earlier release stored lack some.
-    for name, (heading, scale, layout) in columns.items():
-        values = rows[name].dropna() * scale
-        shown = [values.mean(), values.std()][: len(values)]
-        cells[heading] = " ± ".join(f"{value:{layout}}".removesuffix(".") for value in shown)
-    return cells
 
 
 def _printed_block(table: int, data: str) -> Block:
@@ -65,14 +52,16 @@ def _printed_block(table: int, data: str) -> Block:
 def _score_blocks(scores: pd.DataFrame, names: Mapping[str, str], columns: Columns) -> list[Block]:
     blocks = []
     for protocol, frame in scores.groupby("protocol", sort=False):
-        cells = [
-            {"Category": category, "Model": names.get(method, method), "Samples": rows.samples.iloc[0]}
-            | _cells(rows, columns)
-            | {"Copying": distinct(rows.reindex(columns=["copy_verdict"]).copy_verdict)}
-            for (category, method), rows in frame.groupby(["category", "method"], sort=False)
+        rows = [
+            Row(
+                {"Category": category, "Model": names.get(method, method), "Samples": draws.samples.iloc[0]},
+                draws,
+                None if method == "train" else str(category),
+            )
+            for (category, method), draws in frame.groupby(["category", "method"], sort=False)
         ]
         blocks.append(
-            Block(f"Measured here: {distinct(frame.source)}; protocol {protocol}", pd.DataFrame(cells))
+            score_block(f"Measured here: {distinct(frame.source)}; protocol {protocol}", rows, columns)
         )
     return blocks
 
@@ -99,15 +88,15 @@ def _score_notes(scores: pd.DataFrame) -> list[str]:
     return [
         f"{provenance(distinct(scores.source), distinct(scores['size']))} References: {references}. "
         + (f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."),
-        "MMD-CD is × 10³, MMD-EMD and JSD × 10², COV and 1-NNA in %. With as many samples as references, "
-        "the ideal 1-NNA is 50. The CSV has intervals, and the ideal for other counts.",
+        f"{SCALES_NOTE} With as many samples as references, the ideal 1-NNA is 50. The CSV has intervals, "
+        f"and the ideal for other counts. {BOLD_NOTE}",
         "Copying is the verdict of the test for copies of training shapes. The CSV gives its grounds.",
         *warnings_of(scores),
     ]
 
 
 def generation_table(paths: Paths, scores: pd.DataFrame, beside_printed: bool = True) -> None:
-    blocks = _score_blocks(scores, METHODS, {**_SCORES, **_COSTS})
+    blocks = _score_blocks(scores, METHODS, {**SCORE_COLUMNS, **_COSTS})
     notes = [
         *_score_notes(scores),
         "The training set's row shows what perfect copies get at this point count. "
@@ -127,7 +116,9 @@ def generation_table(paths: Paths, scores: pd.DataFrame, beside_printed: bool = 
 
 def priors_table(paths: Paths, scores: pd.DataFrame) -> None:
     notes = [*_score_notes(scores), "The printed figure with a ? is 69.27 in the paper's Table 1."]
-    save_table(paths, scores, [*_score_blocks(scores, PRIORS, _SCORES), _printed_block(2, "ShapeNet")], notes)
+    save_table(
+        paths, scores, [*_score_blocks(scores, PRIORS, SCORE_COLUMNS), _printed_block(2, "ShapeNet")], notes
+    )
 
 
 def reconstruction_summary(errors: pd.DataFrame) -> pd.DataFrame:
@@ -164,7 +155,7 @@ def reconstruction_table(paths: Paths, errors: pd.DataFrame) -> None:
             "Shapes": row.shapes,
             "Points": row.points,
         }
-        | _cells(summary.loc[[row.Index]], _ERRORS)
+        | mean_cells(summary.loc[[row.Index]], _ERRORS)
         for row in summary.itertuples()
     ]
     notes = [
