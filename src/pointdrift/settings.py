@@ -199,7 +199,7 @@ class Scoring(Section):
     points: Literal["auto"] | Annotated[int, Field(ge=16, le=16_384)]
     """Points per shape; `auto` is 1,024 at size `small` and otherwise 2,048, or all the data has if fewer."""
     shapes: Literal["auto", "all"] | Annotated[int, Field(ge=2)]
-    """The most references, with as many samples; `auto` is 100 at size `small`, and else up to 5,000."""
+    """The most references, with as many samples; `auto` is 100 at size `small`, and else up to 10,000."""
     protocols: Choices[Literal["exact", "pointflow", "pvd", "dpm", "lion-boxed"]]
     """How distances are defined."""
 

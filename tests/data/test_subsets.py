@@ -31,7 +31,7 @@ def test_pc15k_gives_the_published_points(tmp_path, options, first):
     assert f"points {first:,} to {first + 63:,}" in scores.point_choice
 
 
-def test_shapes_that_may_be_pc15k_need_a_convention(tmp_path):
+def test_unnamed_shapes_of_15000_points_need_a_convention(tmp_path):
     folder = saved(tmp_path / "val")
     with pytest.raises(InputError, match=r"val: every shape has 15,000 points.*--convention"):
         pointdrift.evaluate(SHAPES, folder, "cd", points=64)

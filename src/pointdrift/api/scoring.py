@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pointdrift.data.readers.clouds import CloudSet
 from pointdrift.data.readers.cloudsets import as_cloud_set, is_path, read_samples
 from pointdrift.data.subsets import drawn, reference_points
+from pointdrift.data.validation import as_clouds
 from pointdrift.errors import InputError
 from pointdrift.files import StrPath
 from pointdrift.metrics import evaluation
@@ -190,13 +192,12 @@ def evaluate_many(
     if convention and points is None:
         raise InputError("--convention says which points --points takes. Add --points, such as 2048.")
     given = [*samples.items(), ("reference", reference), ("train", train)]
-    mesh_points = max(points or 0, 2048)
-    real = as_cloud_set(reference, "reference", mesh_points)
+    real = _as_set(reference, "reference", points)
     made = {
-        name: read_samples(as_cloud_set(clouds, name, mesh_points, scans=False), real, normalised)
+        name: read_samples(_as_set(clouds, name, points, scans=False), real, normalised)
         for name, clouds in samples.items()
     }
-    known = None if train is None else as_cloud_set(train, "train", mesh_points)
+    known = None if train is None else _as_set(train, "train", points)
     sets, references, choice = {name: shapes.clouds for name, shapes in made.items()}, real.clouds, None
     train = known and known.clouds
     if points is not None:
@@ -218,3 +219,9 @@ def evaluate_many(
             raise InputError(f"{error} ({files})") from error
         raise
     return {name: replace(one, point_choice=choice) for name, one in scores.items()}
+
+
+def _as_set(given: Any, what: str, points: int | None, scans: bool = True) -> CloudSet:
+    """One array of points is refused, as it may be a flattened stack. Meshes give at least `points`."""
+    clouds = as_clouds(given, what) if getattr(given, "ndim", 0) == 2 else given
+    return as_cloud_set(clouds, what, max(points or 0, 2048), scans=scans)

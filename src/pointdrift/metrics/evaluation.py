@@ -21,8 +21,8 @@ from pointdrift.metrics.protocols import PROTOCOLS, protocol_named
 from pointdrift.metrics.scores import Scores
 from pointdrift.metrics.search import Search, fingerprint, require_searchable
 from pointdrift.metrics.soft import require_matchable, require_within_reach, soft_matrix
-from pointdrift.metrics.spacing import spacing_warnings
 from pointdrift.metrics.soft_distances import SoftMatching, SquaredSoftMatching
+from pointdrift.metrics.spacing import spacing_warnings
 from pointdrift.metrics.statistics import Neighbours, chance_accuracy, neighbours_in
 from pointdrift.metrics.workers import Workers
 

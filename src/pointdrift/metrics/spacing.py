@@ -37,7 +37,7 @@ def evenness(clouds: Clouds) -> float:
     """
     random, ratios = np.random.default_rng(0), []
     for index in random.permutation(len(clouds))[:_SHAPES]:
-        if len(cloud := clouds[index].astype(float)) >= 3:
+        if len(cloud := clouds[index].astype(float)) >= 3 and (cloud != cloud[0]).any():
             chosen = cloud[random.permutation(len(cloud))[: 1 + _PAIRS // len(cloud)]]
             squares = sum(np.square(a[:, None] - b) for a, b in zip(chosen.T, cloud.T, strict=True))
             first, second = np.partition(squares, [1, 2])[:, 1:3].T
