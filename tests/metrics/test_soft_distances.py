@@ -1,5 +1,7 @@
 """The sparse kernel, its bounds and the search, against the dense form in float64."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
@@ -106,22 +108,25 @@ def test_the_floor_of_a_shifted_copy_comes_from_the_shift(shapes, kind, expected
 
 def test_bounds_hold_where_unmoved_mass_starts_to_be_charged_for():
     def clouds(far):
-        """The cost jumps by 5% as the last point of B moves out of the ninth level's reach."""
-        return np.array([[[0, 0], [0, 100.0]], [[1, 0], [far, 100.0]]])
+        """The cost jumps by 5% as half of B moves out of the ninth level's reach."""
+        return np.repeat([[[0, 0], [0, 100.0]], [[1, 0], [far, 100.0]]], 300, axis=1)
 
-    def free_share(far):
-        return dense(clouds(far), False)[0, 1] / ((1 + far) / 2)
+    def cost_at(far):
+        return soft_matching(*clouds(far)[:, None], squared=False)[0]
 
-    edge = brentq(lambda far: free_share(far) - 0.999, 8.3, 12, xtol=1e-12)
+    def paid_share(far):
+        return cost_at(far) / ((1 + far) / 2)
+
+    edge = brentq(lambda far: paid_share(far) - 0.999, 9.57, 12, xtol=1e-10)
     shares = []
     for far in edge + np.array([-1e-2, -1e-5, -1e-9, 1e-9, 1e-5, 1e-2]):
         distance, _ = distance_of(SoftMatching, clouds(far))
-        cost = dense(clouds(far), False)[0, 1]
+        cost = cost_at(far)
         assert distance.floors(0)[1] <= cost
-        for level in range(distance.last_level):
-            lower, upper = distance.bounds(np.array([[0, 1]]), np.array([np.inf]), level)[0]
+        for level, cutoff in product(range(distance.last_level), (0, np.inf)):
+            lower, upper = distance.bounds(np.array([[0, 1]]), np.array([cutoff], float), level)[0]
             assert lower <= cost <= upper
-        shares.append(free_share(far))
+        shares.append(paid_share(far))
     assert shares[2:4] == pytest.approx([1 / 1.05, 1], rel=1e-6)
 
 
