@@ -1,6 +1,8 @@
 """Batches, gradients and paired scores."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -46,13 +48,21 @@ def test_one_cloud_gives_a_scalar_and_a_perfect_match_no_nan(shapes, name):
         assert isinstance(DISTANCES[name](x, x), float)
 
 
+def test_numpy_callers_load_no_torch():
+    program = (
+        "import sys, numpy as np, pointdrift as p; a = np.random.default_rng(0).random((2, 9, 3)); "
+        "p.chamfer(a, a + 1), p.emd(a, a + 1), p.emd(a, a[:, :5]); sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
 def test_what_cannot_be_paired_or_solved_is_refused(shapes):
     with pytest.raises(InputError, match="a has 2 and b has 3"):
         pointdrift.chamfer(shapes(0, 2), shapes(1, 3))
     with pytest.raises(InputError, match="For a gradient"):
         pointdrift.chamfer(torch.rand(3, 40, requires_grad=True), torch.rand(40, 3))
-    with pytest.raises(InputError, match="16,000 and 16,384 points"):
-        pointdrift.emd(np.zeros((16_384, 3)), np.ones((16_000, 3)))
+    with pytest.raises(InputError, match="20,001 points"):
+        pointdrift.emd(torch.zeros((20_001, 3), requires_grad=True), np.ones((9, 3)))
 
 
 def test_paired_scores_follow_their_definitions(oracle, shapes, cli, tmp_path):
