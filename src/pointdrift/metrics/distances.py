@@ -90,7 +90,8 @@ class Chamfer(Distance):
 
 class EarthMover(Distance):
     name = "EMD"
-    gaps = (0.1, 5e-3, 9e-5, 0.0)  # The third meets the default tolerance, rounding included.
+    # The first auction of all points takes about as long as the rest, so a looser level would save little.
+    gaps = (np.inf, 9e-5, 0.0)  # The second meets the default tolerance, rounding included.
     # A good matching is usually much nearer to the optimum than its certificate can show.
     lean = 1.0
 

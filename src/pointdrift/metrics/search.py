@@ -172,13 +172,15 @@ class Search:
         `steps` counts what each query has taken at each level. It takes half as many again.
         """
         rows, last_level = np.arange(len(due)), self._distance.last_level
+        solving = self._distance.level_for(1)  # The first level that gives an upper bound.
         keys = np.where(due, lower, np.inf)
-        level = levels[rows, keys.argmin(axis=1)].clip(max=last_level)
-        impatient = (steps.sum(axis=1) >= _PATIENCE) & ~steps[:, self._distance.level_for(1) :].any(axis=1)
-        level = np.where(impatient, np.where(due, levels, 0).max(axis=1), level)
-        # An exact solver cannot give up early, so it comes last, and takes one pair at a time.
+        level = levels[rows, keys.argmin(axis=1)]
+        impatient = (steps.sum(axis=1) >= _PATIENCE) & ~steps[:, solving:].any(axis=1)
+        level = np.where(impatient, np.where(due & (levels <= solving), levels, 0).max(axis=1), level)
+        # A pair that is solved roughly waits until its rivals are too.
         earliest = np.where(due, levels, last_level).min(axis=1)
-        level = np.where(level == last_level, earliest, level)
+        level = np.where(level > solving, earliest, np.maximum(level, earliest))
+        # An exact solver cannot give up early, so it takes one pair at a time.
         width = np.where(level == last_level, 1, 1 + steps[rows, level] // 2)
         keys[levels != level[:, None]] = np.inf
         best = np.argsort(keys, axis=1, kind="stable")[:, : width.max()]

@@ -11,7 +11,8 @@ import numpy as np
 
 from pointdrift.metrics.kernels.blocks import column, columns, squared_distance
 from pointdrift.metrics.kernels.compiled import inner, routine
-from pointdrift.metrics.kernels.lanes import WIDTH, below, least, load, lowest_bit, replaced, sqrt
+from pointdrift.metrics.kernels.cones import cone_boxes, floors_in
+from pointdrift.metrics.kernels.lanes import WIDTH, below, least, load, lowest_bit, replaced, sqrt, store
 
 #: A bound on the float32 error of a value, relative to the value.
 ROUNDING = 5 * 2.0**-24
@@ -34,24 +35,25 @@ def open_market(bidders: np.ndarray, goods: np.ndarray, prices: np.ndarray, coun
     favourites = np.empty((count, 2), np.int64)
     for good in range(count, len(goods) * WIDTH):
         prices[good // WIDTH, good % WIDTH] = np.inf
+    boxes = cone_boxes(goods, prices, count)
     for bidder in range(count):
         favourites[bidder, 0], favourites[bidder, 1] = bidder // WIDTH, bidder // WIDTH ^ 1
-        for group in range(floors.shape[1]):
-            for lane in range(WIDTH):
-                floors[bidder, group, lane] = 0
+        point = column(bidders, bidder, 0)
+        for group in range(len(boxes)):
+            store(floors, (bidder, group), floors_in(boxes, group, point, point))
     return Market(bidders, goods, prices, floors, favourites, np.empty(count, np.int64))
 
 
 @routine
-def auction(market: Market, epsilon: float, unmatched: int) -> None:
-    """Free every good, keep the prices, and take bids until at most `unmatched` bidders have none."""
+def auction(market: Market, epsilon: float) -> None:
+    """Free every good, keep the prices, and take bids until every bidder has one."""
     prices, owners = market.prices, market.owners
     waiting = len(owners)
     queue = np.empty(waiting, np.int64)
     for index in range(waiting):
         owners[index], queue[index] = -1, index
     bids, epsilon = 0, max(epsilon, 1e-30)
-    while waiting > unmatched:
+    while waiting:
         bids, outbid = bids + waiting, 0
         if bids > _PATIENCE * len(owners):
             bids, epsilon = 0, 2 * epsilon
@@ -71,11 +73,12 @@ def auction(market: Market, epsilon: float, unmatched: int) -> None:
 
 
 @routine
-def mean_best_value(market: Market) -> float:
-    total = 0.0
+def best_values(market: Market) -> np.ndarray:
+    """Each bidder's least distance plus price, laid out as the prices are, with 0 for padding."""
+    values = np.zeros(market.prices.shape, np.float32)
     for bidder in range(len(market.owners)):
-        total += _best_blocks(market, bidder)[1]
-    return total / len(market.owners)
+        values[bidder // WIDTH, bidder % WIDTH] = _best_blocks(market, bidder)[1]
+    return values
 
 
 @inner

@@ -1,25 +1,30 @@
 """The EMD kernel: auctions from coarse to fine, each answer with its own certificate.
 
-Any matching of A to B costs at least the EMD, and any prices p on B give
+Any matching of A to B costs at least the EMD. Any values v on A and prices p on B such that
+v_a ≤ |a - b| + p_b give
 
-    EMD ≥ mean over A of min over B of (|a - b| + p_b)  -  mean p.
+    EMD ≥ mean v - mean p.
 
-Prices from an auction between the means of runs of 16, then 4, neighbouring points typically put this
-within 5% of the EMD, which rules most pairs out. The others go on to auctions of every point, with ε
-falling until the two bounds meet.
+Auctions between the means of runs of 16, then 4, neighbouring points give prices. Taking the highest values
+that those allow, and then the lowest prices that the values allow, typically puts the bound within 5% of the
+EMD, which rules most pairs out. The others go on to auctions of every point, with ε falling until the two
+bounds meet.
 """
 
 from typing import Any
 
 import numpy as np
 
-from pointdrift.metrics.kernels.auction import ROUNDING, auction, mean_best_value, open_market
-from pointdrift.metrics.kernels.blocks import Blocks, cloud_of, column, columns, squared_distance
+from pointdrift.metrics.kernels.auction import ROUNDING, auction, best_values, open_market
+from pointdrift.metrics.kernels.blocks import Blocks, cloud_of, column
 from pointdrift.metrics.kernels.compiled import inner, kernel, routine
-from pointdrift.metrics.kernels.lanes import WIDTH, maximum, minimum, sqrt, store
+from pointdrift.metrics.kernels.cones import envelope
+from pointdrift.metrics.kernels.lanes import WIDTH, load, maximum, store
 
 #: The coarsest auction has at least this many points.
 _COARSEST = 48
+#: What share of their own estimate the prices of a very coarse auction can usually certify.
+_CERTIFIED = 0.8
 
 
 @kernel
@@ -29,38 +34,46 @@ def emd_bounds(
     """(lower, upper) for each pair of clouds. If `partners` has rows, they get the upper bounds' matchings.
 
     Work on a pair stops when upper is within a relative `gap` of lower, when lower passes the pair's
-    cutoff, or when float32 can do no better. Clouds of unequal size get only a lower bound.
+    cutoff, or when float32 can do no better. An infinite gap or unequal sizes give only a lower bound.
     """
     bounds = np.empty((len(pairs), 2))
     for pair in range(len(pairs)):
         a, _, count_a = cloud_of(blocks, pairs[pair, 0])
         b, _, count_b = cloud_of(blocks, pairs[pair, 1])
-        prices, epsilon = _coarse_prices(a, count_a, b, count_b)
-        lower, upper = 0.0, np.inf
-        if cutoffs[pair] < np.inf or count_a != count_b:
-            values = _best_values(a, count_a, b, count_b, prices)
-            lower = max(lower, _mean(values, count_a) * (1 - ROUNDING) - _mean(prices, count_b))
-        if count_a == count_b and lower <= cutoffs[pair]:
+        cutoff, solving = cutoffs[pair], count_a == count_b and gap < np.inf
+        prices, epsilon, lower = _coarse_prices(a, count_a, b, count_b, np.inf if solving else cutoff)
+        upper = np.inf
+        if solving:
             market = open_market(a, b, prices, count_a)
             while True:
-                auction(market, epsilon, np.int64(0))
-                value = mean_best_value(market)
-                lower = max(lower, value * (1 - ROUNDING) - _mean(prices, count_b))
-                cost = _cost(a, b, market.owners)
+                auction(market, epsilon)
+                cost, values = _cost(a, b, market.owners), best_values(market)
                 if cost < upper and len(partners) > 0:
                     for good in range(count_b):
                         partners[pair, good] = market.owners[good]
                 upper = min(upper, cost)
-                if lower > cutoffs[pair] or upper <= lower * (1 + gap) or not epsilon > value * ROUNDING:
+                lower = max(lower, _bound(values, count_a, prices, count_b))
+                goal = min(cutoff, upper / (1 + gap))
+                if lower <= goal < lower + 0.6 * (upper - lower):  # The lowest prices about halve the gap.
+                    lower = max(
+                        lower, _bound(values, count_a, _prices(b, count_b, a, count_a, values), count_b)
+                    )
+                if (
+                    lower > cutoff
+                    or upper <= lower * (1 + gap)
+                    or not epsilon > _mean(values, count_a) * ROUNDING
+                ):
                     break
                 epsilon /= 5
+        elif lower <= cutoff:
+            lower = max(lower, _certified(a, count_a, b, count_b, prices, cutoff, np.inf))
         bounds[pair, 0], bounds[pair, 1] = lower, upper
     return bounds
 
 
 @inner
-def _coarse_prices(a: np.ndarray, count_a: int, b: np.ndarray, count_b: int) -> tuple[np.ndarray, float]:
-    """Prices for the points of B, and the ε that they are good to."""
+def _coarse_prices(a: np.ndarray, count_a: int, b: np.ndarray, count_b: int, cutoff: float) -> Any:
+    """Prices for the points of B, the ε that they are good to, and a lower bound if one passed the cutoff."""
     fewer, run = min(count_a, count_b), 1
     while fewer // (4 * run) >= _COARSEST:
         run *= 4
@@ -73,13 +86,36 @@ def _coarse_prices(a: np.ndarray, count_a: int, b: np.ndarray, count_b: int) -> 
         prices = _prices(goods, finer, bidders, count, values)
         bidders, count = _pooled(a, count_a, run, finer), finer
         market = open_market(bidders, goods, prices, count)
+        # The last few bidders take long, but between similar clouds they are what sets the prices.
         if is_first:
-            auction(market, epsilon, count // 32)
+            auction(market, epsilon)
             epsilon /= 4
-        auction(market, epsilon, count // 32)  # The last few bidders take long and change little.
-        values = _best_values(bidders, count, goods, count, prices)
+        auction(market, epsilon)
+        values = best_values(market)
         run, epsilon = run // 4, epsilon / 1.4
-    return _prices(b, count_b, bidders, count, values), epsilon
+        if run > 1 and _CERTIFIED * _bound(values, count, prices, count) > cutoff:
+            prices = _prices(b, count_b, bidders, count, values)
+            lower = _certified(a, count_a, b, count_b, prices, cutoff, 0.1)
+            if lower > cutoff:
+                return prices, epsilon, lower
+    return _prices(b, count_b, bidders, count, values), epsilon, 0.0
+
+
+@routine
+def _certified(
+    a: np.ndarray, count_a: int, b: np.ndarray, count_b: int, prices: np.ndarray, cutoff: float, reach: float
+) -> float:
+    """The bound from these prices, or from lower ones if it is within a relative `reach` of the cutoff."""
+    values = envelope(a, count_a, b, prices, count_b)
+    lower = _bound(values, count_a, prices, count_b)
+    if lower <= cutoff and not cutoff - lower > reach * cutoff:
+        lower = _bound(values, count_a, _prices(b, count_b, a, count_a, values), count_b)
+    return lower
+
+
+@routine
+def _bound(values: np.ndarray, count_a: int, prices: np.ndarray, count_b: int) -> float:
+    return _mean(values, count_a) * (1 - ROUNDING) - _mean(prices, count_b)
 
 
 @routine
@@ -100,29 +136,15 @@ def _pooled(points: np.ndarray, count: int, run: int, runs: int) -> np.ndarray:
 @routine
 def _prices(goods: np.ndarray, count: int, bidders: np.ndarray, bidding: int, values: np.ndarray) -> Any:
     """The lowest prices, from 0 up, at which no good is better for a bidder than the value that it has."""
-    prices = np.empty((len(goods), WIDTH), np.float32)
-    for block in range(-(-count // WIDTH)):
-        here = columns(goods, block, 0)
-        price = here[0] * 0
-        for bidder in range(bidding):
-            distance = sqrt(squared_distance(here, column(bidders, bidder, 0)))
-            price = maximum(price, values[bidder // WIDTH, bidder % WIDTH] - distance)
-        store(prices, (block,), price)
+    if bidding == 0:
+        return np.zeros((len(goods), WIDTH), np.float32)
+    depths = np.empty(values.shape, np.float32)
+    for block in range(len(depths)):
+        store(depths, (block,), 0 - load(values, (block,)))
+    prices = envelope(goods, count, bidders, depths, bidding)
+    for block in range(len(prices)):
+        store(prices, (block,), maximum(0 - load(prices, (block,)), 0))
     return prices
-
-
-@routine
-def _best_values(bidders: np.ndarray, bidding: int, goods: np.ndarray, count: int, prices: np.ndarray) -> Any:
-    """Each bidder's least distance plus price."""
-    values = np.empty((len(bidders), WIDTH), np.float32)
-    for block in range(-(-bidding // WIDTH)):
-        here = columns(bidders, block, 0)
-        value = here[0] + np.inf
-        for good in range(count):
-            distance = sqrt(squared_distance(here, column(goods, good, 0)))
-            value = minimum(value, distance + prices[good // WIDTH, good % WIDTH])
-        store(values, (block,), value)
-    return values
 
 
 @routine
