@@ -1,5 +1,7 @@
+import tracemalloc
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +13,9 @@ from pointdrift.errors import InputError
 from pointdrift.metrics.bounds import Bounds
 from pointdrift.metrics.distances import DISTANCES, Distance
 from pointdrift.metrics.evaluation import evaluate, evaluate_many
+from pointdrift.metrics.probes import Probes
 from pointdrift.metrics.statistics import neighbours_in
+from pointdrift.metrics.workers import Workers
 
 
 def one_way(a, b):
@@ -100,3 +104,39 @@ def test_a_stored_lower_bound_never_rises_and_stays_above_its_cutoff(lower, othe
         [stored], [upper], [level] = bounds.read(index, index)
         assert lower * (1 - 1e-6) - 1e-300 <= stored <= lower
         assert (stored > cutoff, upper, level) == (lower > cutoff, np.inf, 0)
+
+
+@given(st.integers(0, 1000), st.sampled_from([1e-30, 1, 1e30]), st.sampled_from([0, 1e6]), st.integers(2, 3))
+def test_floors_lie_under_the_chamfer_distance(shapes, oracle, seed, scale, shift, dimension):
+    counts = np.random.default_rng(seed).integers(1, 48, 6)
+    clouds = [
+        (cloud[:count] + shift) * scale
+        for cloud, count in zip(shapes(seed, 6, 48, dimension), counts, strict=True)
+    ]
+    clouds += [clouds[0], clouds[1] * 1e20]
+    with Workers(1) as workers:
+        probes = Probes(clouds, 2.0 ** np.frexp(scale)[1], workers)
+    floors = np.array([probes.bounds(row) for row in range(len(clouds))])
+    assert (floors <= [[oracle.cd(a, b) for b in clouds] for a in clouds]).all()
+    assert floors.any()
+
+
+def test_sets_large_enough_for_floors_and_full_blocks(shapes, oracle, monkeypatch):
+    tried, bounds = [], Distance.bounds
+    monkeypatch.setattr(Distance, "bounds", lambda *given: tried.append(len(given[1])) or bounds(*given))
+    samples, reference = shapes(0, 70, 32), shapes(1, 80, 32)
+    oracle.agree(evaluate(samples, reference, "cd"), "cd", oracle.scores(samples, reference, oracle.cd))
+    assert sum(tried) < 0.5 * 150 * 149 / 2
+
+
+def test_a_memory_mapped_training_set_is_not_copied(shapes, tmp_path):
+    np.save(tmp_path / "train.npy", shapes(0, 600, 4096).astype(np.float32))
+    train = np.load(tmp_path / "train.npy", mmap_mode="r")
+    score = partial(evaluate, shapes(1, 4, 64), shapes(2, 4, 64), "cd", protocol="dpm", threads=1)
+    score(train=train[:20])  # Loads SciPy and the kernels.
+    tracemalloc.start()
+    try:
+        score(train=train)
+        assert tracemalloc.get_traced_memory()[1] < train.nbytes / 3
+    finally:
+        tracemalloc.stop()

@@ -4,16 +4,19 @@ A shape's ratio is its CD to the nearest training shape over its CD to the tenth
 would not do, since a smooth, average sample is near every training shape.
 """
 
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, TypedDict
 
 import numpy as np
 
 from pointdrift.errors import InputError
 from pointdrift.metrics.distances import Chamfer
 from pointdrift.metrics.frames import frame_difference, require_same_frame
-from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.inputs import Clouds, Mapped
 from pointdrift.metrics.search import fingerprint
 from pointdrift.metrics.workers import Workers
+from pointdrift.runtime.progress import progress
 
 #: The neighbour that stands for "similar, but another shape".
 RANK = 10
@@ -29,6 +32,9 @@ _LEAST_GAP = 0.3
 _ODDS = 1.3
 #: Noise that widens the squared gaps between points by more than this factor can hide a copy.
 _MOST_BLUR = 2.2
+#: For the time left: what the steps take for each training shape, and for each shape that is judged.
+_TRAIN_STEPS = {"distinct": 1, "probes": 4, "pack": 4, "holders": 2, "profiles": 2}
+_JUDGED_STEPS = {"probes": 4, "measure": 35, "spacing": 25, "exact": 10}
 
 
 class CopyTest(TypedDict):
@@ -41,33 +47,74 @@ class CopyTest(TypedDict):
     copy_summary: str
 
 
+class _Listed(Chamfer):
+    """CD between pairs that are chosen already."""
+
+    least_probed = np.inf
+
+
+class _Steps:
+    """Runs the test's steps under one progress bar."""
+
+    def __init__(self, workers: Workers, bar: Any) -> None:
+        self.workers, self.bar = workers, bar
+
+    def each(self, cost: int, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        results = []
+        for result in self.workers.map_brief(work, items, what=""):
+            results.append(result)
+            self.bar.update(cost)
+        return results
+
+
 def copy_test(samples: Clouds, train: Clouds, reference: Clouds, threads: int | None = None) -> CopyTest:
-    """Judge each sample against what fresh draws of training shapes, and the `reference` shapes, score."""
+    """Judge each sample against what fresh draws of training shapes, and the `reference` shapes, score.
+
+    `train` is read cloud by cloud, so it may be memory-mapped.
+    """
     require_same_frame(train, reference)
-    train, unseen = _distinct(train), _some(_distinct(reference), _UNSEEN)
+    judged = len(samples) + min(len(reference), _UNSEEN) + min(len(train), _FRESH)
+    total = len(train) * sum(_TRAIN_STEPS.values()) + judged * sum(_JUDGED_STEPS.values())
+    bar = progress(what="Test for copies", total=total, smoothing=0, bar_format="{l_bar}{bar}| {remaining}")
+    with Workers(threads) as workers, bar:
+        return _copy_test(samples, train, reference, _Steps(workers, bar))
+
+
+def _copy_test(samples: Clouds, train: Clouds, reference: Clouds, steps: _Steps) -> CopyTest:
+    train = _distinct(train, steps.each(_TRAIN_STEPS["distinct"], _unordered, train))
+    unseen = _some(_distinct(reference, list(map(_unordered, reference))), _UNSEEN)
     # Half of a training cloud is kept back, to serve as a fresh draw of the same shape.
-    points = max(1, min(_POINTS, _usual_length(samples), _usual_length(unseen), _usual_length(train) // 2))
-    fresh = [_part(cloud, points, 1) for cloud in _some([c for c in train if len(c) >= 2 * points], _FRESH)]
+    lengths = np.array([len(cloud) for cloud in train])
+    points = max(1, min(_POINTS, _usual_length(samples), _usual_length(unseen), int(np.median(lengths)) // 2))
+    dense = Mapped(train.__getitem__, np.flatnonzero(lengths >= 2 * points).tolist())
+    fresh = [_part(cloud, points, 1) for cloud in _some(dense, _FRESH)]
     judged = [_part(cloud, points) for cloud in [*samples, *unseen]] + fresh
     group = np.repeat(["sample", "unseen", "fresh"], [len(samples), len(unseen), len(fresh)])
     is_sample, is_fresh = group == "sample", group == "fresh"
 
-    halves = [_part(cloud, points) for cloud in train]
-    with Workers(threads) as workers:
-        sources, distances = _neighbours(judged, halves, workers)
-        spacing = np.array(list(workers.map_brief(_spacing, judged)))
-        floors = spacing + list(workers.map_brief(_spacing, [halves[row] for row in sources]))
-    exact = np.zeros(len(judged), bool)
-    holders = _holders(judged, train)  # A few points of a dense shape may be nearer to another's half.
-    for row in np.flatnonzero(~is_fresh).tolist():
-        exact[row] = _is_part_of(judged[row], train[holders.get(row, sources[row])], spacing[row])
+    halves = Mapped(lambda cloud: _part(cloud, points), train)
+    sources, distances = _neighbours(judged, halves, steps)
+    spacing, of_sources = np.transpose(
+        steps.each(
+            _JUDGED_STEPS["spacing"],
+            lambda row: (_spacing(judged[row]), _spacing(halves[sources[row]])),
+            range(len(judged)),
+        )
+    )
+    floors, exact = spacing + of_sources, np.zeros(len(judged), bool)
+    holders = _holders(judged, train, steps)  # A few points of a dense shape may be nearer to another's half.
+    exact[~is_fresh] = steps.each(
+        _JUDGED_STEPS["exact"],
+        lambda row: _is_part_of(judged[row], train[holders.get(row, sources[row])], spacing[row]),
+        range(len(samples) + len(unseen)),
+    )
     is_unseen = (group == "unseen") & ~exact
     if not is_unseen.any():
         raise InputError(
             "Every reference shape is also a training shape, so copying cannot be judged. "
             "Give references that were held out of training."
         )
-    moved = _are_moved_copies([*samples, *unseen], train, _usual_length(samples))
+    moved = _are_moved_copies([*samples, *unseen], train, _usual_length(samples), steps)
     # Where held-out shapes are such copies too, the data is one cloud in many poses, and that proves nothing.
     if not moved[is_unseen[~is_fresh]].any():
         exact[is_sample] |= moved[: len(samples)]
@@ -139,7 +186,7 @@ def _p_greater(a: np.ndarray, b: np.ndarray, odds: float = 1) -> float:
     return float(nchypergeom_fisher.sf(a.sum() - 1, len(a) + len(b), len(a), a.sum() + b.sum(), odds))
 
 
-def _neighbours(clouds: Clouds, train: Clouds, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+def _neighbours(clouds: Clouds, train: Clouds, steps: _Steps) -> tuple[np.ndarray, np.ndarray]:
     """Each cloud's nearest training shape, and its CDs to the `RANK` nearest, out of a shortlist."""
     random = np.random.default_rng(0)
     probes = np.array([random.choice(train[row]) for row in random.choice(len(train), _PROBES)], float)
@@ -152,18 +199,30 @@ def _neighbours(clouds: Clouds, train: Clouds, workers: Workers) -> tuple[np.nda
         squares += np.square(axes).sum(axis=0)
         return np.sqrt(np.abs(squares.min(axis=1) + np.square(probes).sum(axis=1)))
 
-    ours, theirs = (np.array(list(workers.map_brief(from_probes, some))) for some in (clouds, train))
-    halved = np.square(theirs).sum(axis=1) / 2
-    shortlists = np.array([np.argsort(halved - theirs @ one)[:_SHORTLIST] for one in ours])
+    ours = np.array(steps.each(_JUDGED_STEPS["probes"], from_probes, clouds))
+    theirs = np.array(steps.each(_TRAIN_STEPS["probes"], from_probes, train))
+    halved, count = np.square(theirs).sum(axis=1) / 2, min(_SHORTLIST, len(train))
+
+    def shortlisted(some: np.ndarray) -> np.ndarray:
+        misfits = halved - some @ theirs.T
+        best = np.argpartition(misfits, count - 1)[:, :count]
+        return np.take_along_axis(best, np.take_along_axis(misfits, best, 1).argsort(), 1)
+
+    shortlists = np.concatenate([shortlisted(ours[start : start + 64]) for start in range(0, len(ours), 64)])
     listed, columns = np.unique(shortlists, return_inverse=True)
-    chamfer = Chamfer([*clouds, *(train[row] for row in listed)], workers)
+    both = Mapped(lambda row: clouds[row] if row < 0 else train[row], [*range(-len(clouds), 0), *listed])
+    chamfer = _Listed(both, steps.workers)
+    steps.bar.update(_TRAIN_STEPS["pack"] * len(train))
 
     def measured(row: int) -> np.ndarray:
         others = len(clouds) + columns.reshape(shortlists.shape)[row]
-        pairs = np.column_stack([np.full_like(others, row), others])
-        return chamfer.bounds(pairs, np.full(len(pairs), np.inf), 0).mean(axis=1)
+        pairs, found = np.column_stack([np.full_like(others, row), others]), np.full(count, np.inf)
+        for start in range(0, count, RANK):  # What is beyond the nearest so far stays infinite.
+            some, cutoff = pairs[start : start + RANK], np.sort(found)[:RANK][-1]
+            found[start : start + RANK] = chamfer.bounds(some, np.full(len(some), cutoff), 0).mean(axis=1)
+        return found
 
-    distances = np.array(list(workers.map_brief(measured, range(len(clouds)))))
+    distances = np.array(steps.each(_JUDGED_STEPS["measure"], measured, range(len(clouds))))
     return shortlists[np.arange(len(clouds)), distances.argmin(axis=1)], np.sort(distances)[:, :RANK]
 
 
@@ -174,20 +233,26 @@ def _spacing(cloud: np.ndarray) -> float:
     return float(np.mean(KDTree(cloud).query(cloud, 2)[0][:, 1] ** 2)) if len(cloud) > 1 else 0.0
 
 
-def _holders(clouds: Clouds, train: Clouds) -> dict[int, int]:
+def _holders(clouds: Clouds, train: Clouds, steps: _Steps) -> dict[int, int]:
     """By the index of a cloud, a training shape that has its first eight points, if there is one."""
 
     def keys(cloud: np.ndarray) -> np.ndarray:
         return np.sum([np.pi**power * axis.astype(float) for power, axis in enumerate(cloud.T)], axis=0)
 
     wanted = np.array([np.resize(keys(cloud[:8]), 8) for cloud in clouds])
-    found: dict[int, int] = {}
-    for index, cloud in enumerate(train):
+    order = wanted[:, 0].argsort()  # Sorted keys are looked up much faster.
+    wanted = np.asfortranarray(wanted[order])
+
+    def held_by(cloud: np.ndarray) -> list[int]:
         held, rows = np.sort(keys(cloud)), np.arange(len(clouds))
         for column in wanted.T:
             rows = rows[held.take(held.searchsorted(column[rows]), mode="clip") == column[rows]]
-        found |= dict.fromkeys(rows.tolist(), index)
-    return found
+            if not len(rows):
+                break
+        return order[rows].tolist()
+
+    found = steps.each(_TRAIN_STEPS["holders"], held_by, train)
+    return {row: index for index, rows in enumerate(found) for row in rows}
 
 
 def _is_part_of(cloud: np.ndarray, whole: np.ndarray, spacing: float) -> bool:
@@ -198,7 +263,7 @@ def _is_part_of(cloud: np.ndarray, whole: np.ndarray, spacing: float) -> bool:
     return len(cloud) > 1 and distances[0] < 0.02 * min(spacing, distances[1])
 
 
-def _are_moved_copies(clouds: Clouds, train: Clouds, points: int) -> np.ndarray:
+def _are_moved_copies(clouds: Clouds, train: Clouds, points: int, steps: _Steps) -> np.ndarray:
     """Which clouds are the first `points` points of a training shape, in another order, frame or scale."""
     from scipy.spatial import KDTree
 
@@ -207,13 +272,18 @@ def _are_moved_copies(clouds: Clouds, train: Clouds, points: int) -> np.ndarray:
         radii = np.sort(np.linalg.norm(axes - axes.mean(axis=1, keepdims=True), axis=0))
         return radii[np.linspace(0, len(radii) - 1, 32, dtype=int)] / (radii[-1] or 1)
 
-    gaps, _ = KDTree(list(map(profile, train))).query(list(map(profile, clouds)), p=np.inf)
-    return (gaps < 1e-4) & (points >= 8)
+    known = KDTree(steps.each(_TRAIN_STEPS["profiles"], profile, train))
+    gaps, _ = known.query(list(map(profile, clouds)), p=np.inf, distance_upper_bound=1e-4)
+    return np.isfinite(gaps) & (points >= 8)
 
 
-def _distinct(clouds: Clouds) -> Clouds:
-    """Without repeats, whatever the order of their points."""
-    return list({fingerprint(np.sort(cloud.T)): cloud for cloud in clouds}.values())
+def _unordered(cloud: np.ndarray) -> bytes:
+    """A key that is the same whatever the order of the points."""
+    return fingerprint(np.sort(cloud.T))
+
+
+def _distinct(clouds: Clouds, keys: list[bytes]) -> Clouds:
+    return Mapped(clouds.__getitem__, list({key: row for row, key in enumerate(keys)}.values()))
 
 
 def _some(clouds: Clouds, most: int) -> Clouds:
@@ -226,4 +296,9 @@ def _usual_length(clouds: Clouds) -> int:
 
 def _part(cloud: np.ndarray, points: int, which: int = 0) -> np.ndarray:
     """One of a cloud's disjoint random parts. Equally long clouds give the same rows, so a copy stays one."""
-    return cloud[np.random.default_rng(0).permutation(len(cloud))[which * points :][:points]]
+    return cloud.take(_shuffled(len(cloud))[which * points :][:points], axis=0)
+
+
+@lru_cache(4)
+def _shuffled(count: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(count)

@@ -14,6 +14,7 @@ from pointdrift.metrics.kernels.blocks import pack
 from pointdrift.metrics.kernels.chamfer import block_shares, chamfer_bounds
 from pointdrift.metrics.kernels.transport import emd_bounds
 from pointdrift.metrics.matching import chamfer_matching, emd_matching
+from pointdrift.metrics.probes import Probes
 from pointdrift.metrics.slices import profile, sliced_bounds
 from pointdrift.metrics.workers import Workers
 
@@ -69,6 +70,8 @@ class Chamfer(Distance):
     name = "CD"
     gaps = (0.0,)
     batch_points = 2**21
+    #: With fewer clouds, the floors would take longer to set up than they save.
+    least_probed: float = 100
 
     def __init__(self, clouds: Clouds, workers: Workers) -> None:
         super().__init__(clouds, workers)
@@ -76,6 +79,10 @@ class Chamfer(Distance):
         few = np.linspace(0, len(clouds) - 1, min(4, len(clouds) // 16), dtype=int)
         shares = workers.map_brief(lambda index: block_shares(self.blocks, index, few), range(len(clouds)))
         self._order = np.concatenate([np.argsort(-share, kind="stable") for share in shares])
+        self._probes = Probes(clouds, self.unit, workers) if len(clouds) >= self.least_probed else None
+
+    def floors(self, row: int) -> np.ndarray:
+        return super().floors(row) if self._probes is None else self._probes.bounds(row)
 
     def _estimate(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
         # Rounding moves each of CD's two root mean squares by at most the clouds' errors.
@@ -100,7 +107,7 @@ class EarthMover(Distance):
         self._profiles = np.array(list(workers.map_brief(profile, clouds)))
 
     def floors(self, row: int) -> np.ndarray:
-        return sliced_bounds(self._profiles[row], self._profiles)
+        return sliced_bounds(self._profiles, row)
 
     def _estimate(self, pairs: np.ndarray, cutoffs: np.ndarray, level: int) -> np.ndarray:
         error = self.errors[pairs].sum(axis=1)

@@ -26,7 +26,8 @@ _FIRST_BLOCK, _LARGEST_BLOCK = 4, 128
 #: Working arrays take about 60 bytes for each pair of a block.
 _PAIRS_IN_BLOCK = 2**21
 #: A query that has spent so many steps on lower bounds alone tries its best candidate, which may settle it.
-_PATIENCE = 8
+_PATIENCE = 6
+_LOWER_HALF = 2**32 - 1
 
 
 def fingerprint(cloud: np.ndarray) -> bytes:
@@ -72,13 +73,16 @@ class Search:
         """
         queries = np.random.default_rng(0).permutation(queries)
         most = min(_LARGEST_BLOCK, max(1, _PAIRS_IN_BLOCK // len(self._ids)))
+        if len(queries) > _LARGEST_BLOCK:
+            self._compile()
         done, block, started = 0, queries[:0], time.monotonic()
         block_started = started
 
         def tick() -> None:
             """A block's queries end together, so until then go by the pace so far."""
-            expected = done * (time.monotonic() - block_started) / (block_started - started or 1)
-            bar.update(max(0, done + int(min(expected, 0.9 * len(block))) - bar.n))
+            if done:
+                expected = done * (time.monotonic() - block_started) / (block_started - started or 1)
+                bar.update(max(0, done + int(min(expected, 0.9 * len(block))) - bar.n))
 
         self._tick = tick
         with progress(what=what, total=len(queries), unit="shape", smoothing=0, miniters=0) as bar:
@@ -88,6 +92,12 @@ class Search:
                 yield block
                 done, block_started = done + len(block), time.monotonic()
                 tick()
+
+    def _compile(self) -> None:
+        """The kernels' first calls can take seconds, which would be taken for the pace of the work."""
+        self._workers.submit(self._distance.floors, 0).result()
+        for level in range(self._distance.last_level):
+            self._workers.submit(self._distance.bounds, np.zeros((1, 2), int), np.zeros(1), level).result()
 
     def _start(self, rows: np.ndarray) -> None:
         for row, floors in zip(
@@ -161,8 +171,10 @@ class Search:
         lower, upper, _ = self._bounds.read(self._ids[queries, None], self._ids[columns])
         barred = ~allowed[:, columns]
         lower[barred] = upper[barred] = np.inf
-        order = np.argsort(lower, axis=1)
-        return columns[order], np.take_along_axis(lower, order, axis=1), _least(upper, depth)
+        # Numbers that are not negative sort as their bits do. With the column in their lower half, ties
+        # fall the same way on every processor, and a plain sort will do.
+        keys = np.sort(lower.view(np.int64) & ~_LOWER_HALF | columns, axis=1)
+        return keys & _LOWER_HALF, (keys & ~_LOWER_HALF).view(float), _least(upper, depth)
 
     def _most_promising(
         self, due: np.ndarray, lower: np.ndarray, levels: np.ndarray, steps: np.ndarray

@@ -9,7 +9,10 @@ from functools import cache
 
 import numpy as np
 
-_SLICES = 16
+from pointdrift.metrics.kernels.floors import sliced_costs
+from pointdrift.metrics.kernels.lanes import WIDTH
+
+_SLICES = WIDTH
 
 
 def profile(cloud: np.ndarray) -> np.ndarray:
@@ -21,11 +24,10 @@ def profile(cloud: np.ndarray) -> np.ndarray:
     return np.diff(integrals) / len(cloud)
 
 
-def sliced_bounds(one: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Lower bounds on the EMD from the cloud with profile `one` to each of those with the `others`."""
-    along_axes = np.einsum("nfas->nfa", np.abs(others - one))
-    bounds = np.sqrt(np.einsum("nfa,nfa->nf", along_axes, along_axes).max(axis=1))
-    return np.maximum(bounds * (1 - 1e-9) - 1e-11 * np.abs(one).sum(), 0)  # Less what rounding may add.
+def sliced_bounds(profiles: np.ndarray, row: int) -> np.ndarray:
+    """Lower bounds on the EMD from one cloud to each."""
+    rounding = 1e-11 * np.abs(profiles[row]).sum()
+    return np.maximum(sliced_costs(profiles, row) * (1 - 1e-9) - rounding, 0)
 
 
 @cache

@@ -7,6 +7,10 @@ from itertools import chain
 from typing import Any, Self
 
 from pointdrift.errors import InputError
+from pointdrift.runtime.progress import progress
+
+#: Brief work on so many items may add up to seconds.
+_MANY = 2000
 
 
 class Workers:
@@ -34,10 +38,15 @@ class Workers:
     def map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         return self._pool.map(work, items)
 
-    def map_brief(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    def map_brief(
+        self, work: Callable[[Any], Any], items: Sequence[Any], what: str = "Preparing"
+    ) -> Iterator[Any]:
         """`map` for work so brief that handing items over one by one would rival it."""
         runs = self.map(lambda run: [work(item) for item in items[run]], self.shares(len(items), 32))
-        return chain.from_iterable(runs)
+        results = chain.from_iterable(runs)
+        if what and len(items) >= _MANY:
+            return iter(progress(results, what=what, total=len(items), unit="shape"))
+        return results
 
     def shares(self, count: int, most: int) -> Iterator[slice]:
         """Cut `count` items into runs of up to `most`, shorter at the end, so threads finish together."""
