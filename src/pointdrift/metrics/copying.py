@@ -287,7 +287,7 @@ def _distinct(clouds: Clouds, keys: list[bytes]) -> Clouds:
 
 
 def _some(clouds: Clouds, most: int) -> Clouds:
-    return [clouds[row] for row in np.random.default_rng(0).permutation(len(clouds))[:most]]
+    return Mapped(clouds.__getitem__, np.random.default_rng(0).permutation(len(clouds))[:most].tolist())
 
 
 def _usual_length(clouds: Clouds) -> int:
