@@ -33,7 +33,11 @@ def against_peers(cars: np.ndarray, chairs: np.ndarray) -> Iterator[Result]:
     ours, theirs = (cpu_seconds(partial(each, emd, pairs)) / len(pairs) for emd in (pointdrift.emd, pot))
     yield Result("One EMD, 2,048 points", "POT", ours, theirs, 15)
     yield all_scores("the same cars", cars[:79], cars[79:158], "emd", 10, target=40)
-    yield all_scores("300 against 300 chairs of 1,024 points", chairs[:300], chairs[300:600], "emd", 40, 100)
+    samples, reference = chairs[:300], chairs[300:600]
+    yield (plain := all_scores("300 against 300 chairs of 1,024 points", samples, reference, "emd", 40, 100))
+    yield Result(
+        plain.work, "POT, skipping by a lower bound", plain.ours, pot_with_bound(samples, reference), 10
+    )
 
 
 def poor_samples(chairs: np.ndarray) -> Iterator[Result]:
@@ -91,6 +95,34 @@ def all_scores(
         peer = partial(each, pot, list(clouds[pairs]))
     theirs = cpu_seconds(peer) * len(every_pair) / timed
     return Result(f"All {distance.upper()} scores, {what}", PEERS[distance], ours, theirs, target)
+
+
+def pot_with_bound(samples: np.ndarray, reference: np.ndarray, queries: int = 20, timed: int = 20) -> float:
+    """The seconds that POT needs if it tries candidates in the order of a lower bound, while that allows.
+
+    The bound is from sorting along each axis. Our `emd` finds which pairs a few queries would solve, and POT
+    is timed on some of those. In the peer's favour, every pair is taken to serve both of its shapes.
+    """
+    random, clouds = np.random.default_rng(0), np.concatenate([samples, reference])
+    ordered, is_sample, solved = np.sort(clouds, axis=1), np.arange(len(clouds)) < len(samples), []
+    for query in random.choice(len(clouds), queries, replace=False):
+        floors = np.linalg.norm(np.abs(ordered - ordered[query]).mean(axis=1), axis=1)
+        best = np.inf
+        # The nearest in the other set, and then any in its own that is nearer.
+        for at_home in (False, True):
+            for other in floors.argsort():
+                if (
+                    other != query
+                    and floors[other] < best
+                    and (is_sample[other] == is_sample[query]) == at_home
+                ):
+                    solved.append((query, other))
+                    distance = pointdrift.emd(clouds[query], clouds[other])
+                    if at_home and distance < best:
+                        break
+                    best = min(best, distance)
+    seconds = cpu_seconds(partial(each, pot, list(clouds[random.choice(solved, timed)]))) / timed
+    return seconds * len(solved) / queries * len(clouds) / 2
 
 
 def each(function: Callable[..., object], calls: list) -> None:

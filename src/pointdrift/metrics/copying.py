@@ -13,7 +13,7 @@ import numpy as np
 from pointdrift.errors import InputError
 from pointdrift.metrics.distances import Chamfer
 from pointdrift.metrics.frames import frame_difference, require_same_frame
-from pointdrift.metrics.inputs import Clouds, Mapped
+from pointdrift.metrics.inputs import Clouds, Mapped, chosen, joined
 from pointdrift.metrics.search import fingerprint
 from pointdrift.metrics.workers import Workers
 from pointdrift.runtime.progress import progress
@@ -86,9 +86,9 @@ def _copy_test(samples: Clouds, train: Clouds, reference: Clouds, steps: _Steps)
     # Half of a training cloud is kept back, to serve as a fresh draw of the same shape.
     lengths = np.array([len(cloud) for cloud in train])
     points = max(1, min(_POINTS, _usual_length(samples), _usual_length(unseen), int(np.median(lengths)) // 2))
-    dense = Mapped(train.__getitem__, np.flatnonzero(lengths >= 2 * points).tolist())
+    dense = chosen(train, np.flatnonzero(lengths >= 2 * points))
     fresh = [_part(cloud, points, 1) for cloud in _some(dense, _FRESH)]
-    judged = [_part(cloud, points) for cloud in [*samples, *unseen]] + fresh
+    judged = [_part(cloud, points) for cloud in joined(samples, unseen)] + fresh
     group = np.repeat(["sample", "unseen", "fresh"], [len(samples), len(unseen), len(fresh)])
     is_sample, is_fresh = group == "sample", group == "fresh"
 
@@ -114,7 +114,7 @@ def _copy_test(samples: Clouds, train: Clouds, reference: Clouds, steps: _Steps)
             "Every reference shape is also a training shape, so copying cannot be judged. "
             "Give references that were held out of training."
         )
-    moved = _are_moved_copies([*samples, *unseen], train, _usual_length(samples), steps)
+    moved = _are_moved_copies(joined(samples, unseen), train, _usual_length(samples), steps)
     # Where held-out shapes are such copies too, the data is one cloud in many poses, and that proves nothing.
     if not moved[is_unseen[~is_fresh]].any():
         exact[is_sample] |= moved[: len(samples)]
@@ -210,8 +210,7 @@ def _neighbours(clouds: Clouds, train: Clouds, steps: _Steps) -> tuple[np.ndarra
 
     shortlists = np.concatenate([shortlisted(ours[start : start + 64]) for start in range(0, len(ours), 64)])
     listed, columns = np.unique(shortlists, return_inverse=True)
-    both = Mapped(lambda row: clouds[row] if row < 0 else train[row], [*range(-len(clouds), 0), *listed])
-    chamfer = _Listed(both, steps.workers)
+    chamfer = _Listed(joined(clouds, chosen(train, listed)), steps.workers)
     steps.bar.update(_TRAIN_STEPS["pack"] * len(train))
 
     def measured(row: int) -> np.ndarray:
@@ -283,11 +282,11 @@ def _unordered(cloud: np.ndarray) -> bytes:
 
 
 def _distinct(clouds: Clouds, keys: list[bytes]) -> Clouds:
-    return Mapped(clouds.__getitem__, list({key: row for row, key in enumerate(keys)}.values()))
+    return chosen(clouds, {key: row for row, key in enumerate(keys)}.values())
 
 
 def _some(clouds: Clouds, most: int) -> Clouds:
-    return Mapped(clouds.__getitem__, np.random.default_rng(0).permutation(len(clouds))[:most].tolist())
+    return chosen(clouds, np.random.default_rng(0).permutation(len(clouds))[:most])
 
 
 def _usual_length(clouds: Clouds) -> int:

@@ -14,7 +14,7 @@ from pointdrift.metrics.checkpoint import Checkpoint
 from pointdrift.metrics.copying import copy_test
 from pointdrift.metrics.distances import Distance, EarthMover, distance_named
 from pointdrift.metrics.frames import frame_difference
-from pointdrift.metrics.inputs import Clouds, Mapped, as_sets, matched
+from pointdrift.metrics.inputs import Clouds, Mapped, as_sets, joined, matched
 from pointdrift.metrics.neighbours import TOLERANCE, require_tolerance
 from pointdrift.metrics.occupancy import divergence
 from pointdrift.metrics.protocols import PROTOCOLS, protocol_named
@@ -58,12 +58,14 @@ def evaluate_many(
     labels = [f"samples {name}" for name in sample_sets] if len(sample_sets) > 1 else ["samples"]
     given = dict(zip(labels, sample_sets.values(), strict=True)) | {"reference": reference}
     checked = as_sets(**given, **({} if train is None else {"train": train}))
-    *made, reference = (rules.normalise(clouds) for clouds in checked[: len(given)])
+    normalised = [Mapped(lambda cloud: rules.normalise([cloud])[0], clouds) for clouds in checked]
+    *made, reference = normalised[: len(given)]
     require_searchable(max(map(len, made)), len(reference))
 
-    rows, baselines = dict(zip(labels, made, strict=True)), {}
+    rows: dict[str, Clouds] = dict(zip(labels, made, strict=True))
+    baselines = {}
     if train is not None:
-        train = Mapped(lambda cloud: rules.normalise([cloud])[0], checked[-1])
+        train = normalised[-1]
         for label, samples in zip(labels, made, strict=True):
             drawn = matched(train, samples)
             baselines[label] = f"{len(drawn):,} training shapes of {max(map(len, drawn)):,} points"
@@ -102,7 +104,7 @@ class _Scorer:
     checkpoint: Checkpoint
 
     def score(self, sets: dict[str, Clouds], kinds: list[type[Distance]]) -> dict[str, Scores]:
-        described = {label: self.workers.submit(self._described, samples) for label, samples in sets.items()}
+        described = self.workers.submit(lambda: {label: self._described(sets[label]) for label in sets})
         fields: dict[str, dict[str, Any]] = {label: {} for label in sets}
         shapes, step = max(map(len, sets.values())) + len(self.reference), 0
         for kind in kinds:
@@ -111,7 +113,7 @@ class _Scorer:
                 step += 1
                 what = f"{kind.name} of {label} (step {step} of {len(kinds) * len(sets)})"
                 fields[label] |= self._neighbours(kind, samples, bounds, what).fields(kind.name.lower())
-        return {label: Scores(**described[label].result(), **fields[label]) for label in sets}
+        return {label: Scores(**described.result()[label], **fields[label]) for label in sets}
 
     def _described(self, samples: Clouds) -> dict[str, Any]:
         """The fields that need no distance."""
@@ -147,7 +149,9 @@ class _Scorer:
             self.checkpoint.track(np.full(len(shapes), fill)) for fill in (-1, False, np.nan)
         )
         if len(missing := shapes[across < 0]):
-            search = Search(searched, [*samples, *self.reference], bounds, self.workers, len(self.reference))
+            search = Search(
+                searched, joined(samples, self.reference), bounds, self.workers, len(self.reference)
+            )
             for block in search.blocks(missing, what):
                 across[block] = search.nearest(block, is_sample[block, None] != is_sample)
                 if len(references := block[~is_sample[block]]):

@@ -1,6 +1,6 @@
 """Whatever users pass as clouds, checked and as NumPy arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,14 @@ class Mapped(Sequence[np.ndarray]):
     def __getitem__(self, index: Any) -> Any:
         items = self._items[index]
         return Mapped(self._function, items) if isinstance(index, slice) else self._function(items)
+
+
+def chosen(clouds: Clouds, rows: Iterable[int]) -> Clouds:
+    return Mapped(clouds.__getitem__, list(rows))
+
+
+def joined(first: Clouds, second: Clouds) -> Clouds:
+    return Mapped(lambda row: first[row] if row < 0 else second[row], range(-len(first), len(second)))
 
 
 def as_sets(**sets: Any) -> list[Clouds]:

@@ -15,7 +15,7 @@ import numpy as np
 from pointdrift.errors import InputError
 from pointdrift.metrics.bounds import Bounds
 from pointdrift.metrics.distances import Distance
-from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.inputs import Clouds, chosen
 from pointdrift.metrics.workers import Workers
 from pointdrift.runtime.progress import progress
 
@@ -56,13 +56,12 @@ class Search:
         # Repeated shapes would tie, and ties are expensive. They share one row and column instead.
         seen: dict[tuple[bytes, bool], int] = {}
         order, self._ids = np.roll(np.arange(len(clouds)), references), np.empty(len(clouds), int)
-        for place, index in enumerate(order):
-            key = fingerprint(clouds[index]), kind.directed and place < references
-            self._ids[index] = seen.setdefault(key, len(seen))
-        distinct = [clouds[index] for index in order[np.unique(self._ids[order], return_index=True)[1]]]
+        for place, key in enumerate(workers.map_brief(fingerprint, chosen(clouds, order))):
+            self._ids[order[place]] = seen.setdefault((key, kind.directed and place < references), len(seen))
+        distinct = chosen(clouds, order[np.unique(self._ids[order], return_index=True)[1]])
         self._references = len(set(self._ids[order[:references]]))
         self._distance, self._bounds, self._workers = kind(distinct, workers), bounds, workers
-        self._batch = max(1, kind.batch_points // max(map(len, distinct)))
+        self._batch = max(1, kind.batch_points // self._distance.blocks.counts.max())
         self._tick: Callable[[], object] = lambda: None
         bounds.keep(self._references)
 
