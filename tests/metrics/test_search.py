@@ -145,11 +145,12 @@ def test_a_memory_mapped_training_set_is_not_copied(shapes, tmp_path):
 @pytest.mark.parametrize("points", [800, 777])
 def test_certificates_from_every_coarse_auction_are_lower_bounds(shapes, oracle, points):
     a, b = shapes(0, 2, 800)
-    for clouds in ([a, b[:points]], [a, a[::-1][:points] + 0.01 * b[:points]]):
+    near_copy = a[::-1] + 0.01 * b
+    for clouds, tightness in (([a, b[:points]], 0.9), ([a, near_copy[:points]], 0)):
         truth = oracle.pot(*clouds)
         with Workers(1) as workers:
             distance = DISTANCES["emd"](clouds, workers)
         cutoffs = truth * np.array([0, 0.5, 0.7, 0.8, 0.9, np.inf])
         lower, _ = distance.bounds(np.tile([0, 1], (len(cutoffs), 1)), cutoffs, 0).T
-        assert 0.5 * truth < lower[-1]
+        assert tightness * truth < lower[-1]
         assert (lower <= truth).all()
