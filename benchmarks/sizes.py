@@ -35,6 +35,9 @@ def command_megabytes(cloud: np.ndarray, shapes: int, train: int, distances: lis
     """Every shape is `cloud`, stretched in its own way."""
     random = np.random.default_rng(0)
     clouds = cloud * random.uniform(0.5, 2, (2 * shapes + train, 1, 3)).astype(np.float32)
+    # So many stretches leave no gap between them, and the copy test needs some references that are new.
+    blurred = clouds[shapes : 2 * shapes : 25]
+    blurred += random.normal(0, 0.2 * cloud.std(), blurred.shape)
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{name}.npy") for name in ("samples", "reference", "train")]
         for file, part in zip(files, np.split(clouds, [shapes, 2 * shapes]), strict=True):
