@@ -36,7 +36,7 @@ def against_peers(cars: np.ndarray, chairs: np.ndarray) -> Iterator[Result]:
     samples, reference = chairs[:300], chairs[300:600]
     yield (plain := all_scores("300 against 300 chairs of 1,024 points", samples, reference, "emd", 40, 100))
     yield Result(
-        plain.work, "POT, skipping by a lower bound", plain.ours, pot_with_bound(samples, reference), 10
+        plain.work, "POT, skipping by a lower bound", plain.ours, pot_with_bound(samples, reference), 50
     )
 
 
