@@ -15,7 +15,7 @@ import numpy as np
 from pointdrift.errors import InputError
 from pointdrift.metrics.bounds import Bounds
 from pointdrift.metrics.distances import Distance
-from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.inputs import Clouds, chosen
 from pointdrift.metrics.workers import Workers
 from pointdrift.runtime.progress import progress
 
@@ -26,7 +26,8 @@ _FIRST_BLOCK, _LARGEST_BLOCK = 4, 128
 #: Working arrays take about 60 bytes for each pair of a block.
 _PAIRS_IN_BLOCK = 2**21
 #: A query that has spent so many steps on lower bounds alone tries its best candidate, which may settle it.
-_PATIENCE = 8
+_PATIENCE = 6
+_LOWER_HALF = 2**32 - 1
 
 
 def fingerprint(cloud: np.ndarray) -> bytes:
@@ -55,13 +56,12 @@ class Search:
         # Repeated shapes would tie, and ties are expensive. They share one row and column instead.
         seen: dict[tuple[bytes, bool], int] = {}
         order, self._ids = np.roll(np.arange(len(clouds)), references), np.empty(len(clouds), int)
-        for place, index in enumerate(order):
-            key = fingerprint(clouds[index]), kind.directed and place < references
-            self._ids[index] = seen.setdefault(key, len(seen))
-        distinct = [clouds[index] for index in order[np.unique(self._ids[order], return_index=True)[1]]]
+        for place, key in enumerate(workers.map_brief(fingerprint, chosen(clouds, order))):
+            self._ids[order[place]] = seen.setdefault((key, kind.directed and place < references), len(seen))
+        distinct = chosen(clouds, order[np.unique(self._ids[order], return_index=True)[1]])
         self._references = len(set(self._ids[order[:references]]))
         self._distance, self._bounds, self._workers = kind(distinct, workers), bounds, workers
-        self._batch = max(1, kind.batch_points // max(map(len, distinct)))
+        self._batch = max(1, kind.batch_points // self._distance.blocks.counts.max())
         self._tick: Callable[[], object] = lambda: None
         bounds.keep(self._references)
 
@@ -72,13 +72,16 @@ class Search:
         """
         queries = np.random.default_rng(0).permutation(queries)
         most = min(_LARGEST_BLOCK, max(1, _PAIRS_IN_BLOCK // len(self._ids)))
+        if len(queries) > _LARGEST_BLOCK:
+            self._compile()
         done, block, started = 0, queries[:0], time.monotonic()
         block_started = started
 
         def tick() -> None:
             """A block's queries end together, so until then go by the pace so far."""
-            expected = done * (time.monotonic() - block_started) / (block_started - started or 1)
-            bar.update(max(0, done + int(min(expected, 0.9 * len(block))) - bar.n))
+            if done:
+                expected = done * (time.monotonic() - block_started) / (block_started - started or 1)
+                bar.update(max(0, done + int(min(expected, 0.9 * len(block))) - bar.n))
 
         self._tick = tick
         with progress(what=what, total=len(queries), unit="shape", smoothing=0, miniters=0) as bar:
@@ -88,6 +91,12 @@ class Search:
                 yield block
                 done, block_started = done + len(block), time.monotonic()
                 tick()
+
+    def _compile(self) -> None:
+        """The kernels' first calls can take seconds, which would be taken for the pace of the work."""
+        self._workers.submit(self._distance.floors, 0).result()
+        for level in range(self._distance.last_level):
+            self._workers.submit(self._distance.bounds, np.zeros((1, 2), int), np.zeros(1), level).result()
 
     def _start(self, rows: np.ndarray) -> None:
         for row, floors in zip(
@@ -161,8 +170,10 @@ class Search:
         lower, upper, _ = self._bounds.read(self._ids[queries, None], self._ids[columns])
         barred = ~allowed[:, columns]
         lower[barred] = upper[barred] = np.inf
-        order = np.argsort(lower, axis=1)
-        return columns[order], np.take_along_axis(lower, order, axis=1), _least(upper, depth)
+        # Numbers that are not negative sort as their bits do. With the column in their lower half, ties
+        # fall the same way on every processor, and a plain sort will do.
+        keys = np.sort(lower.view(np.int64) & ~_LOWER_HALF | columns, axis=1)
+        return keys & _LOWER_HALF, (keys & ~_LOWER_HALF).view(float), _least(upper, depth)
 
     def _most_promising(
         self, due: np.ndarray, lower: np.ndarray, levels: np.ndarray, steps: np.ndarray
@@ -172,13 +183,15 @@ class Search:
         `steps` counts what each query has taken at each level. It takes half as many again.
         """
         rows, last_level = np.arange(len(due)), self._distance.last_level
+        solving = self._distance.level_for(1)  # The first level that gives an upper bound.
         keys = np.where(due, lower, np.inf)
-        level = levels[rows, keys.argmin(axis=1)].clip(max=last_level)
-        impatient = (steps.sum(axis=1) >= _PATIENCE) & ~steps[:, self._distance.level_for(1) :].any(axis=1)
-        level = np.where(impatient, np.where(due, levels, 0).max(axis=1), level)
-        # An exact solver cannot give up early, so it comes last, and takes one pair at a time.
+        level = levels[rows, keys.argmin(axis=1)]
+        impatient = (steps.sum(axis=1) >= _PATIENCE) & ~steps[:, solving:].any(axis=1)
+        level = np.where(impatient, np.where(due & (levels <= solving), levels, 0).max(axis=1), level)
+        # A pair that is solved roughly waits until its rivals are too.
         earliest = np.where(due, levels, last_level).min(axis=1)
-        level = np.where(level == last_level, earliest, level)
+        level = np.where(level > solving, earliest, np.maximum(level, earliest))
+        # An exact solver cannot give up early, so it takes one pair at a time.
         width = np.where(level == last_level, 1, 1 + steps[rows, level] // 2)
         keys[levels != level[:, None]] = np.inf
         best = np.argsort(keys, axis=1, kind="stable")[:, : width.max()]
