@@ -14,7 +14,7 @@ from pointdrift.metrics.checkpoint import Checkpoint
 from pointdrift.metrics.copying import copy_test
 from pointdrift.metrics.distances import Distance, EarthMover, distance_named
 from pointdrift.metrics.frames import frame_difference
-from pointdrift.metrics.inputs import Clouds, Mapped, as_sets, joined, matched
+from pointdrift.metrics.inputs import Clouds, as_sets, joined, matched
 from pointdrift.metrics.neighbours import TOLERANCE, require_tolerance
 from pointdrift.metrics.occupancy import divergence
 from pointdrift.metrics.protocols import PROTOCOLS, protocol_named
@@ -58,7 +58,7 @@ def evaluate_many(
     labels = [f"samples {name}" for name in sample_sets] if len(sample_sets) > 1 else ["samples"]
     given = dict(zip(labels, sample_sets.values(), strict=True)) | {"reference": reference}
     checked = as_sets(**given, **({} if train is None else {"train": train}))
-    normalised = [Mapped(lambda cloud: rules.normalise([cloud])[0], clouds) for clouds in checked]
+    normalised = [rules.normalise(clouds) for clouds in checked]
     *made, reference = normalised[: len(given)]
     require_searchable(max(map(len, made)), len(reference))
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from pointdrift.errors import InputError
-from pointdrift.metrics.inputs import Clouds
+from pointdrift.metrics.inputs import Clouds, Mapped
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class Protocol:
     convention: str = "pointflow"
 
     def normalise(self, clouds: Clouds) -> Clouds:
-        return [self.boxed * _boxed(cloud.astype(float)) for cloud in clouds] if self.boxed else clouds
+        return (
+            Mapped(lambda cloud: self.boxed * _boxed(cloud.astype(float)), clouds) if self.boxed else clouds
+        )
 
 
 PROTOCOLS = {

@@ -102,7 +102,7 @@ def _decode_into(model: ShapeModel, latents: Tensor, frames: Clouds, points: int
     if model.config.normalise == "pooled":
         return decoded
     centers, scales = frames[:, None, :3], frames[:, None, 3:]
-    return _narrowed(decoded * scales + centers, centers, scales.min())
+    return _narrowed(decoded * scales + centers, centers, float(scales.min()))
 
 
 def reconstruct(model: ShapeModel, clouds: Sequence[Clouds] | Clouds, points: int, seed: int) -> Clouds:

@@ -77,7 +77,7 @@ def _aligned(length: int, rows: int) -> np.ndarray:
 
 def in_3d(cloud: np.ndarray, dtype: type) -> np.ndarray:
     """A contiguous (n, 3) copy, with z = 0 for a 2D cloud."""
-    copy = np.zeros((len(cloud), 3), dtype)
+    copy: np.ndarray = np.zeros((len(cloud), 3), dtype)
     copy[:, : cloud.shape[1]] = cloud
     return copy
 
@@ -149,7 +149,7 @@ def _split(cloud: np.ndarray, order: np.ndarray, start: int, middle: int, stop: 
             key = buckets[rank]
             order[ends[key]] = unsorted[rank]
             ends[key] += 1
-        start, stop, stride = np.int64(ends[cut - 1]) if cut else start, np.int64(ends[cut]), 1
+        start, stop, stride = np.int64(ends[cut - 1]) if cut else start, np.int64(ends[cut]), 1  # type: ignore[assignment]
 
 
 @inner

@@ -156,7 +156,8 @@ def improve(basis: Basis, shortlist: Shortlist, goal: float, noise: float) -> in
 @inner
 def _best_arc(shortlist: Shortlist, source: int, potentials: np.ndarray) -> Any:
     starts, sinks, costs = shortlist
-    best, lowest = np.uint64(0), np.inf
+    best: Any = np.uint64(0)
+    lowest = np.inf
     for arc in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
         value = costs[arc] - potentials[sinks[arc]]
         best = arc if value < lowest else best
