@@ -141,7 +141,7 @@ class _Scorer:
         """Ask three questions of one set of bounds, so that each gains from the work on the others."""
         if (searched := self._kind(kind)) is None:
             squared = PROTOCOLS[self.protocol].emd == "soft squared"
-            costs = soft_matrix(samples, self.reference, squared, self.device, self.workers, self.checkpoint)
+            costs = soft_matrix(samples, self.reference, squared, self.device, self.checkpoint)
             return neighbours_in(costs, len(samples))
         shapes = np.arange(len(samples) + len(self.reference))
         is_sample = shapes < len(samples)

@@ -13,7 +13,6 @@ from pointdrift.metrics.checkpoint import Checkpoint
 from pointdrift.metrics.frames import typical_radius
 from pointdrift.metrics.inputs import Clouds
 from pointdrift.metrics.kernels.soft import GUARD, LEAST_EXPONENT, MOST_FREE, SHARPNESS
-from pointdrift.metrics.workers import Workers
 from pointdrift.runtime.progress import progress
 
 #: In larger shapes, the levels leave much of the mass unmoved even between two real ones.
@@ -63,40 +62,33 @@ def soft_matching(a: Any, b: Any, *, squared: bool) -> Any:
 
 
 def soft_matrix(
-    samples: Clouds, reference: Clouds, squared: bool, on: Any, workers: Workers, checkpoint: Checkpoint
+    samples: Clouds, reference: Clouds, squared: bool, on: Any, checkpoint: Checkpoint
 ) -> np.ndarray:
     """Row i holds the costs between shape i and every other, of the samples and references together.
 
     Soft matching is asymmetric. As in the published scripts, A is the reference in a mixed pair, and
-    otherwise the candidate neighbour. `on` is a torch device, or None for NumPy.
+    otherwise the candidate neighbour. `on` is a torch device.
     """
-    clouds = np.stack([*samples, *reference], dtype=float)
-    stack: Any = (clouds - np.median(clouds[len(samples) :, 0], axis=0)).astype(np.float32)
-    if on is not None:
-        import torch
+    import torch
 
-        stack = torch.asarray(stack, device=on)
-    on_cpu = on is None or stack.device.type == "cpu"
-    size = max(1, (_BATCH_ON_CPU if on_cpu else _BATCH_ON_GPU) // stack.shape[1] ** 2)
+    clouds = np.stack([*samples, *reference], dtype=float)
+    stack = torch.asarray(
+        (clouds - np.median(clouds[len(samples) :, 0], axis=0)).astype(np.float32), device=on
+    )
+    size = max(1, (_BATCH_ON_CPU if stack.is_cpu else _BATCH_ON_GPU) // stack.shape[1] ** 2)
 
     costs = checkpoint.track(np.full((len(clouds), len(clouds)), np.nan))
     np.fill_diagonal(costs, np.inf)
     mirrored = np.s_[len(samples) :, : len(samples)]
     costs[mirrored] = np.inf
 
-    def work(batch: tuple[int, np.ndarray]) -> list[float]:
-        row, columns = batch
-        return soft_matching(stack[columns], stack[np.full_like(columns, row)], squared=squared).tolist()
-
     with progress(what="Soft matching", total=int(np.isnan(costs).sum()), unit="pair") as bar:
         for row in range(len(costs)):
             missing = np.flatnonzero(np.isnan(costs[row]))
-            batches = [(row, missing[start : start + size]) for start in range(0, len(missing), size)]
-            results = (
-                workers.map(work, batches) if on is None else map(work, batches)
-            )  # torch has its threads.
-            for batch, values in zip(batches, results, strict=True):
-                costs[batch] = values
+            for start in range(0, len(missing), size):
+                columns = missing[start : start + size]
+                pairs = stack[columns], stack[np.full_like(columns, row)]
+                costs[row, columns] = values = soft_matching(*pairs, squared=squared).tolist()
                 if not np.isfinite(values).all():
                     raise InputError(
                         "The distances between these clouds are too large for soft matching, which works in "

@@ -47,7 +47,7 @@ def pack(clouds: Sequence[np.ndarray], workers: Workers, keep_orders: bool = Fal
     unit = 2.0 ** np.frexp(np.median([np.abs(glimpse - centre).max() for glimpse in glimpses]))[1]
     counts = np.array([len(cloud) for cloud in clouds])
     starts = np.concatenate([[0], np.cumsum(-(-counts // WIDTH**2))])
-    points, boxes = _aligned(starts[-1] * WIDTH, 3), _aligned(starts[-1], 6)
+    points, boxes = aligned((starts[-1] * WIDTH, 3), np.float32), aligned((starts[-1], 6), np.float32)
 
     orders: dict[int, np.ndarray] = {}
 
@@ -68,11 +68,10 @@ def pack(clouds: Sequence[np.ndarray], workers: Workers, keep_orders: bool = Fal
     return Packed(Blocks(points, boxes, starts, counts), unit, errors, orders)
 
 
-def _aligned(length: int, rows: int) -> np.ndarray:
-    """An empty (length, rows, 16) array in which no row straddles two cache lines."""
-    size = length * rows * WIDTH
-    memory = np.empty(size + WIDTH, np.float32)
-    return memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(length, rows, WIDTH)
+def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An empty (*shape, 16) array in which no row straddles two cache lines."""
+    memory: np.ndarray = np.empty((np.prod(shape) + 1) * WIDTH, dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][: len(memory) - WIDTH].reshape(*shape, WIDTH)
 
 
 def in_3d(cloud: np.ndarray, dtype: type) -> np.ndarray:

@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pointdrift.metrics.kernels.blocks import Blocks, cloud_of, column, columns, squared_distance, squared_gap
+from pointdrift.metrics.kernels.blocks import (
+    Blocks,
+    aligned,
+    cloud_of,
+    column,
+    columns,
+    squared_distance,
+    squared_gap,
+)
 from pointdrift.metrics.kernels.compiled import inner, kernel, routine
 from pointdrift.metrics.kernels.lanes import (
     WIDTH,
@@ -22,7 +30,7 @@ from pointdrift.metrics.kernels.lanes import (
     store,
     total,
 )
-from pointdrift.metrics.kernels.soft_lanes import aligned, exp2
+from pointdrift.metrics.kernels.soft_lanes import exp2
 from pointdrift.metrics.kernels.soft_slices import SLICES, least_cost, slice_means
 
 #: Each level weighs a pair of points by exp(-sharpness d²).

@@ -14,12 +14,6 @@ _intrinsic: Any = intrinsic
 _DEGREES = {32: 4, 64: 10}
 
 
-def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """An empty (*shape, 16) array in which no row straddles two cache lines."""
-    memory: np.ndarray = np.empty((np.prod(shape) + 1) * WIDTH, dtype)
-    return memory[-memory.ctypes.data % 64 // memory.itemsize :][: len(memory) - WIDTH].reshape(*shape, WIDTH)
-
-
 @_intrinsic
 def exp2(typing: Any, lanes: Any) -> Any:
     """2^x, for lanes from -125 to 0."""
