@@ -3,7 +3,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -62,9 +61,9 @@ def test_bad_input_gets_one_message_naming_the_file(cli, clouds, tmp_path, stack
 
 
 @pytest.mark.slow
-def test_ctrl_c_stops_it_without_waiting_for_the_solver(tmp_path):
-    for name, points in (("a", 6000), ("b", 6001)):
-        np.save(tmp_path / name, np.random.default_rng(points).normal(size=(8, points, 3)))
+def test_a_log_gets_the_time_left_and_ctrl_c_does_not_wait_for_the_solver(tmp_path):
+    for name, points in (("a", 2000), ("b", 2001)):
+        np.save(tmp_path / name, np.random.default_rng(points).normal(size=(300, points, 3)))
     # A process started in the background inherits an ignored SIGINT.
     program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     program += "from pointdrift.cli.main import main; main()"
@@ -73,9 +72,9 @@ def test_ctrl_c_stops_it_without_waiting_for_the_solver(tmp_path):
         [*command, "--threads", "1"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
     ) as job:
         try:
-            time.sleep(10)
+            assert " left" in job.stderr.readline()
             job.send_signal(signal.SIGINT)
-            assert (job.wait(3), job.stderr.read()) == (130, "Interrupted.\n")
+            assert (job.wait(3), job.stderr.readlines()[-1]) == (130, "Interrupted.\n")
         finally:
             job.kill()
 
