@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -11,6 +12,13 @@ from tqdm import tqdm
 log = logging.getLogger("pointdrift")
 #: Seconds before the first line, and between later ones.
 _FIRST_LINE, _NEXT_LINE = 5, 20
+
+
+class _Bar(tqdm):
+    """tqdm's own lock starts a process, which complains of a leak after Ctrl-C."""
+
+
+_Bar.set_lock(threading.RLock())
 
 
 class _Lines:
@@ -28,7 +36,7 @@ class _Lines:
 def progress(items: Iterable[Any] | None = None, *, what: str, **options: Any) -> tqdm:
     """A tqdm that stays silent on quick work. `options` are tqdm's, such as `total`."""
     if not log.handlers and sys.stderr.isatty():  # Jobs share a terminal, where bars would overwrite others.
-        return tqdm(items, what, delay=1, leave=False, **options)
+        return _Bar(items, what, delay=1, leave=False, **options)
     layout = "{desc}: {percentage:.0f}%, {remaining} left{postfix}"
     options |= {"bar_format": layout, "position": 0}  # Nested bars would move the cursor.
-    return tqdm(items, what, file=_Lines(), delay=_FIRST_LINE, mininterval=1, **options)
+    return _Bar(items, what, file=_Lines(), delay=_FIRST_LINE, mininterval=1, **options)
