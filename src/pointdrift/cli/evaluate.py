@@ -93,8 +93,9 @@ def evaluate(
         "points": points,
         "convention": convention,
         "normalised": normalised,
+        "device": device,
+        "checkpoint": checkpoint,
     }
-    for_sets |= {"device": device, "checkpoint": checkpoint}
     if paired:
         if is_table or protocol != "exact" or any(value is not None for value in for_sets.values()):
             raise InputError(
@@ -107,10 +108,8 @@ def evaluate(
         return
     if as_json and (table or intervals or published):
         raise InputError("--format, --intervals and --published are for a table. Leave out them or --json.")
-    sets, table = (
-        _named(samples, name) if is_table else {"samples": samples[0]},
-        (table or "markdown").lower(),
-    )
+    sets = _named(samples, name) if is_table else {"samples": samples[0]}
+    table = (table or "markdown").lower()
     if is_table and not as_json:
         from pointdrift.report.scores import require_layout, score_table
 

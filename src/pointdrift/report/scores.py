@@ -9,6 +9,7 @@ import pandas as pd
 from pointdrift.errors import InputError
 from pointdrift.metrics.protocols import PROTOCOLS
 from pointdrift.metrics.scores import SCORES, Scores
+from pointdrift.report.diffpcg.labels import distinct
 from pointdrift.report.published import Published, published_rows
 from pointdrift.report.table import Block, csv_text, latex_float, markdown
 
@@ -60,7 +61,7 @@ def score_block(title: str, rows: Sequence[Row], columns: Columns, intervals: bo
                 low, high = (scale * draws[f"{name}_{end}"].item() for end in ("low", "high"))
                 cells[-1][heading] = f"{cells[-1][heading]} [{low:{layout}}, {high:{layout}}]"
         if "copy_verdict" in draws:
-            cells[-1]["Copying"] = ", ".join(draws.copy_verdict.dropna().unique())
+            cells[-1]["Copying"] = distinct(draws.copy_verdict)
     bold = {(row, columns[name][0]) for name in columns if name in _BETTER for row in _best(rows, name)}
     return Block(title, pd.DataFrame(cells).fillna(""), _GROUPS, bold)
 
